@@ -1,0 +1,3 @@
+from iccgen.cli import main
+
+main()

@@ -1,0 +1,48 @@
+"""The command line: the only place that prints.
+
+Each module of `commands` holds one function of its own name. They import the library inside that
+function, so that `--help` does not wait for numpy.
+"""
+
+import pkgutil
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from iccgen import __version__
+from iccgen.cli import commands
+from iccgen.cli.output import show_error
+from iccgen.errors import IccgenError
+
+REFUSED = 2  # as for a wrong call; 1 is left for a profile that fails its check
+
+
+def main() -> None:
+    try:
+        application()()
+    except IccgenError as error:
+        show_error(error)
+        raise SystemExit(REFUSED) from None
+
+
+def application() -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.command()(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"iccgen {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Turn a measured printer chart into an ICC profile."""

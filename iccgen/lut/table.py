@@ -1,0 +1,72 @@
+"""A table is input curves, a grid and output curves. Every value in it is from 0 to 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.device import DeviceSpace
+from iccgen.lut.interpolation import interpolate
+
+IDENTITY = np.array([0.0, 1.0])
+
+_LAB_LOW = np.array([0.0, -128, -128])
+_LAB_SPAN = np.array([100.0, 255, 255])
+
+
+def encode_lab(lab: Floats) -> Floats:
+    """Lab as a table holds it: L* 0 to 100, and a* and b* -128 to 127, are 0 to 1."""
+    return (lab - _LAB_LOW) / _LAB_SPAN
+
+
+def decode_lab(encoded: Floats) -> Floats:
+    return encoded * _LAB_SPAN + _LAB_LOW
+
+
+def apply_curves(curves: tuple[Floats, ...], values: Floats) -> Floats:
+    """Pass each channel through its curve, which is sampled evenly from 0 to 1."""
+    columns = [
+        np.interp(values[..., i], np.linspace(0, 1, len(curve)), curve)
+        for i, curve in enumerate(curves)
+    ]
+    return np.stack(columns, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Lut:
+    input_curves: tuple[Floats, ...]
+    grid: Floats  # (*sizes, outputs)
+    output_curves: tuple[Floats, ...]
+    lab_input: bool = False
+
+    @property
+    def linear_axes(self) -> int:
+        """LittleCMS is trilinear in Lab, and otherwise tetrahedral in the last three inputs."""
+        inputs = len(self.input_curves)
+        return inputs if self.lab_input else max(inputs - 3, 0)
+
+    def positions(self, values: Floats) -> Floats:
+        """Where the input curves put the values in the grid."""
+        return apply_curves(self.input_curves, values) * (np.array(self.grid.shape[:-1]) - 1)
+
+    def __call__(self, values: Floats) -> Floats:
+        """Look up values shaped (..., inputs)."""
+        positions = self.positions(values.reshape(-1, values.shape[-1]))
+        result = interpolate(self.grid, positions, self.linear_axes)
+        outputs = len(self.output_curves)
+        return apply_curves(self.output_curves, result).reshape(*values.shape[:-1], outputs)
+
+
+@dataclass(frozen=True, eq=False)
+class OutputTables:
+    """The colour content of an output profile. Lab is media-relative, as `encode_lab` gives it.
+
+    The triples are in ICC's order: perceptual, colorimetric, saturation.
+    """
+
+    space: DeviceSpace
+    paper_xyz: Floats
+    to_lab: tuple[Lut, Lut, Lut]
+    from_lab: tuple[Lut, Lut, Lut]
+    gamut: Lut  # Lab to one value, which is zero for printable colours
+    grey_curve: Floats | None = None  # one channel only: L*/100 from black to paper

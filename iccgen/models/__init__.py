@@ -1,0 +1,1 @@
+"""Regressions from device values to Lab, and the search for misread patches."""

@@ -1,0 +1,86 @@
+"""The choices that shape a profile. The command line's options have the same names."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from iccgen.errors import SettingsError
+from iccgen.files import PathLike
+
+Method = Literal["rbf", "rbf-ols", "ridge"]
+Neighborhood = Literal["enclosing-min", "enclosing", "natural", "fixed"]
+Kernel = Literal["multiquadric", "gaussian", "thin-plate", "per-cluster"]
+Norm = Literal["l2", "l1", "linf", "regional"]
+Selection = Literal["lab", "ciede2000"]
+BlackPreset = Literal["none", "light", "medium", "heavy", "maximum"]
+Condition = Literal["M0", "M1", "M2", "M3"]
+Intent = Literal["perceptual", "relative", "saturation", "absolute"]
+
+INTENTS: tuple[Intent, ...] = get_args(Intent)  # in the order of ICC's intent numbers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How to build a profile. None means that the data decide. Amounts of ink are percent."""
+
+    description: str | None = None
+    copyright: str = "No copyright claimed"
+    maker: str | None = None
+    model: str | None = None
+    icc_version: int = 4
+    embed_measurements: bool = True
+
+    method: Method = "rbf"
+    grid: int | None = None
+    keep_misreads: bool = False
+    source_gamut: tuple[PathLike, ...] = ()
+
+    ink_limit: float | None = None
+    black_limit: float = 100
+    black: BlackPreset = "medium"
+    black_start: float | None = None
+    black_strength: float | None = None
+    black_width: float | None = None
+
+    neighborhood: Neighborhood = "enclosing-min"
+    neighbors: int = 15
+    ridge: float = 0.1
+
+    kernel: Kernel = "multiquadric"
+    centers: int | None = None
+    kernel_width: float | None = None
+    norm: Norm = "l2"
+    selection: Selection = "lab"
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in choices:
+                listed = ", ".join(map(str, choices))
+                raise SettingsError(f"{name} must be one of {listed}, not {getattr(self, name)!r}")
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if value is not None and not (math.isfinite(value) and low <= value <= high):
+                raise SettingsError(f"{name} must be from {low} to {high}, not {value}")
+
+
+_CHOICES = {
+    "icc_version": (2, 4),
+    "method": get_args(Method),
+    "black": get_args(BlackPreset),
+    "neighborhood": get_args(Neighborhood),
+    "kernel": get_args(Kernel),
+    "norm": get_args(Norm),
+    "selection": get_args(Selection),
+}
+_RANGES = {
+    "grid": (9, 65),
+    "ink_limit": (100, 400),
+    "black_limit": (0, 100),
+    "black_start": (0, 95),
+    "black_strength": (0, 100),
+    "black_width": (0, 100),
+    "neighbors": (4, 1000),
+    "ridge": (0, 1e6),
+    "centers": (1, 2000),
+    "kernel_width": (0.001, 100),
+}

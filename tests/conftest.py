@@ -1,0 +1,28 @@
+"""Profiles that many tests read, built once from the fixtures."""
+
+import pytest
+from hypothesis import settings
+
+from tests.support import CMYK_FIXTURE, RGB_FIXTURE, run_iccgen
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def _built(tmp_path_factory, name, *arguments):
+    path = tmp_path_factory.mktemp("profiles") / name
+    run = run_iccgen("build", *arguments, "-o", path)
+    assert run.returncode == 0, run.stderr
+    return path
+
+
+@pytest.fixture(scope="session")
+def rgb_profile(tmp_path_factory):
+    """The path of a default profile of the simulated RGB printer."""
+    return _built(tmp_path_factory, "rgb.icc", RGB_FIXTURE)
+
+
+@pytest.fixture(scope="session")
+def cmyk_profile(tmp_path_factory):
+    """The path of a default profile of FOGRA39L, with an ink limit of 300%."""
+    return _built(tmp_path_factory, "cmyk.icc", CMYK_FIXTURE, "--ink-limit", 300)
