@@ -1,0 +1,144 @@
+"""Simulated printers with a spectrophotometer, for tests, experiments and the tutorial.
+
+A print is a Yule-Nielsen spectral Neugebauer mixture of four inks, with dot gain, ink spreading,
+imperfect trapping and surface reflection. The RGB printers put a driver in front of that.
+"""
+
+import warnings
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.color.lab import D50, xyz_to_lab
+from iccgen.device import CMYK, RGB, DeviceSpace
+from iccgen.lut.interpolation import mesh
+
+WAVELENGTHS = np.arange(380.0, 731, 10)
+
+# Optical densities of one film of C, M, Y and K, shaped like those of process inks.
+# fmt: off
+_KNOTS = [380, 420, 440, 460, 480, 500, 520, 540, 560, 580, 600, 620, 660, 730]
+_DENSITIES = np.array([np.interp(WAVELENGTHS, _KNOTS, ink) for ink in (
+    [0.75, 0.28, 0.14, 0.08, 0.08, 0.12, 0.24, 0.48, 0.92, 1.45, 1.75, 1.80, 1.60, 1.50],
+    [0.80, 0.66, 0.62, 0.68, 0.87, 1.15, 1.55, 1.75, 1.90, 1.25, 0.32, 0.08, 0.02, 0.01],
+    [1.45, 1.75, 1.70, 1.50, 0.98, 0.24, 0.07, 0.04, 0.03, 0.02, 0.02, 0.01, 0.01, 0.01],
+    [1.80, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85],
+)])
+# fmt: on
+_OVERPRINTS = mesh([np.array([0.0, 1.0])] * 4)  # the 16 Neugebauer primaries
+_REDNESS = (WAVELENGTHS - 555) / 175  # -1 at the blue end, 1 at the red
+_BRIGHTENER = np.exp(-(((WAVELENGTHS - 440) / 35) ** 2))
+_UV_LOSS = 1 - 0.6 * np.exp(-(((WAVELENGTHS - 380) / 25) ** 2))
+
+
+@dataclass(frozen=True)
+class VirtualPrinter:
+    """Device values are 0 to 1, shaped (..., channels). Lab and XYZ are absolute, under D50."""
+
+    space: DeviceSpace
+    paper: float = 0.87  # reflectance
+    brightener: float = 0.03  # extra reflectance in the blue
+    surface: float = 0.008  # light that returns without meeting ink, and so limits black
+    films: tuple[float, ...] = (1, 1, 1, 1)  # thickness of each ink
+    black_tint: float = 0.0  # positive is warm
+    dot_gain: tuple[float, ...] = (0.05, 0.05, 0.05, 0.07)  # added coverage at 50%
+    spreading: float = 0.03  # further gain on top of other ink
+    trapping: float = 0.92  # the share of a film that sticks to other ink
+    yule_nielsen: float = 1.8  # light scattered in the paper; 1 is none
+    driver_limit: float = 2.6  # the total ink that an RGB driver tends to
+    print_noise: float = 0.002  # standard deviation of coverage at 50%, from patch to patch
+    reading_noise: float = 0.002  # standard deviation of the instrument's gain
+
+    def true_spectra(self, device: Floats) -> Floats:
+        """Reflectance factors at `WAVELENGTHS`, with no noise."""
+        return self._reflectance(self._coverage(device))
+
+    def true_lab(self, device: Floats) -> Floats:
+        return xyz_to_lab(to_xyz(self.true_spectra(device)))
+
+    def measure_spectra(self, device: Floats, seed: int = 0) -> Floats:
+        """Print and read once. The same seed gives the same noise."""
+        random = np.random.default_rng(seed)
+        coverage = self._coverage(device)
+        coverage = _gain(coverage, random.normal(0, self.print_noise, coverage.shape))
+        level, tilt = random.normal(0, self.reading_noise, (2, *coverage.shape[:-1], 1))
+        return self._reflectance(coverage) * (1 + level + tilt * _REDNESS)
+
+    def measure(self, device: Floats, seed: int = 0) -> Floats:
+        """Lab, with noise."""
+        return xyz_to_lab(to_xyz(self.measure_spectra(device, seed)))
+
+    def drifted(self, amount: float = 1.0, seed: int = 0) -> "VirtualPrinter":
+        """This printer on another day. An amount of 1 moves colours by about 1 ΔE00."""
+        film, gain = np.random.default_rng(seed).normal(size=(2, 4))
+        return replace(
+            self,
+            films=tuple(self.films * (1 + 0.04 * amount * film / np.linalg.norm(film))),
+            dot_gain=tuple(self.dot_gain + 0.025 * amount * gain / np.linalg.norm(gain)),
+        )
+
+    def _drive(self, rgb: Floats) -> Floats:
+        """An RGB driver: tone curves, grey replaced by black, and a soft limit on total ink."""
+        wanted = 1 - rgb
+        wanted = 0.6 * wanted + 0.4 * wanted**2
+        grey = wanted.min(-1, keepdims=True)
+        black = grey**2
+        colours = (wanted - 0.55 * black) * (1 - grey * [0.0, 0.24, 0.22])  # grey needs most cyan
+        room = self.driver_limit - black
+        colours = colours / (1 + (colours.sum(-1, keepdims=True) / room) ** 8) ** (1 / 8)
+        return np.concatenate([colours, black], -1)
+
+    def _coverage(self, device: Floats) -> Floats:
+        device = np.clip(np.asarray(device, float), 0, 1)
+        ink = self._drive(device) if self.space.additive else device
+        others = (ink.sum(-1, keepdims=True) - ink) / 3
+        return _gain(ink, self.dot_gain + self.spreading * others)
+
+    def _reflectance(self, coverage: Floats) -> Floats:
+        densities = _DENSITIES * np.array(self.films)[:, None]
+        densities[3] *= 1 - self.black_tint * _REDNESS
+        inks_below = _OVERPRINTS.cumsum(1) - _OVERPRINTS
+        transmitted = 10 ** -(_OVERPRINTS * self.trapping**inks_below @ densities)
+        primaries = (self.paper * _UV_LOSS + self.brightener * _BRIGHTENER) * transmitted
+        dots = coverage[..., None, :]
+        areas = np.where(_OVERPRINTS, dots, 1 - dots).prod(-1)  # Demichel's equations
+        return self.surface + (areas @ primaries ** (1 / self.yule_nielsen)) ** self.yule_nielsen
+
+
+def _gain(coverage: Floats, at_half: Floats) -> Floats:
+    return np.clip(coverage + 4 * at_half * coverage * (1 - coverage), 0, 1)
+
+
+@cache
+def _weights() -> Floats:
+    with warnings.catch_warnings(action="ignore"):  # about optional packages
+        import colour
+
+    observer = colour.MSDS_CMFS["CIE 1931 2 Degree Standard Observer"][WAVELENGTHS]
+    weights = observer * colour.SDS_ILLUMINANTS["D50"][WAVELENGTHS][:, None]
+    return weights * D50 / weights.sum(0)
+
+
+def to_xyz(spectra: Floats) -> Floats:
+    return spectra @ _weights()
+
+
+PRESS = VirtualPrinter(CMYK)
+GLOSSY = VirtualPrinter(
+    RGB, paper=0.89, surface=0.004, films=(1.15, 1.1, 1.25, 1.2), yule_nielsen=3, trapping=1,
+    dot_gain=(0.04, 0.04, 0.04, 0.03),
+)  # fmt: skip
+PRINTERS = {
+    "glossy": GLOSSY,
+    "matte": replace(GLOSSY, surface=0.024, brightener=0, films=(1.1, 1, 1.1, 1), spreading=0.06),
+    "tinted-black": replace(GLOSSY, black_tint=0.6, films=(1.15, 1.1, 1.25, 0.8), driver_limit=1.7),
+    "bluish-paper": replace(GLOSSY, brightener=0.18),
+    "laser": VirtualPrinter(RGB, dot_gain=(0.12, 0.12, 0.1, 0.12), print_noise=0.022),
+    "press": PRESS,
+    "newsprint": replace(
+        PRESS, paper=0.6, brightener=-0.06, surface=0.035, films=(0.65, 0.65, 0.6, 0.65),
+        dot_gain=(0.16, 0.16, 0.16, 0.17), print_noise=0.005,
+    ),
+}  # fmt: skip
