@@ -25,11 +25,16 @@ def decode_lab(encoded: Floats) -> Floats:
 
 def apply_curves(curves: tuple[Floats, ...], values: Floats) -> Floats:
     """Pass each channel through its curve, which is sampled evenly from 0 to 1."""
-    columns = [
-        np.interp(values[..., i], np.linspace(0, 1, len(curve)), curve)
-        for i, curve in enumerate(curves)
-    ]
-    return np.stack(columns, -1)
+    columns = []
+    for column, curve in zip(np.moveaxis(values, -1, 0), curves):
+        position = np.clip(column, 0, 1) * (len(curve) - 1)
+        below = np.floor(position)
+        index = below.astype(np.intp)
+        slopes = np.diff(curve, append=curve[-1:])
+        columns.append(
+            curve.take(index, mode="clip") + slopes.take(index, mode="clip") * (position - below)
+        )
+    return np.moveaxis(np.array(columns), 0, -1)
 
 
 @dataclass(frozen=True, eq=False)
