@@ -1,0 +1,94 @@
+"""A profile is a header and tags. Tags stay as bytes until they are asked for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.errors import ProfileError
+from iccgen.files import PathLike, read_bytes
+from iccgen.icc import types
+from iccgen.icc.binary import kind_of
+from iccgen.icc.directory import read_entries, read_tags, write_tags
+from iccgen.icc.header import HEADER_SIZE, ID_BYTES, Header, channel_count, profile_id
+
+MAX_PROFILE_BYTES = 256 * 2**20  # the largest printer profiles and links are tens of MB
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Profile:
+    header: Header
+    tags: Mapping[str, bytes] = field(repr=False)  # by signature, always of four characters
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Profile":
+        return cls(Header.from_bytes(data), read_tags(data, read_entries(data)))
+
+    def to_bytes(self) -> bytes:
+        body = write_tags(self.tags)
+        data = replace(self.header, size=HEADER_SIZE + len(body), id=bytes(16)).to_bytes() + body
+        if self.version < 4:
+            return data
+        return data[: ID_BYTES.start] + profile_id(data) + data[ID_BYTES.stop :]
+
+    @property
+    def version(self) -> int:
+        """The major version: 2 or 4."""
+        return self.header.version[0]
+
+    @property
+    def channels(self) -> int:
+        return channel_count(self.header.space)
+
+    @property
+    def description(self) -> str:
+        """The name that menus show."""
+        return self.text("desc") or ""
+
+    def decode(self, signature: str, expected: type[Value]) -> Value:
+        """A tag's value, which must be of the expected class; `types.READERS` lists them."""
+        if signature not in self.tags:
+            raise ProfileError(f"the profile has no {signature!r} tag")
+        tag = self.tags[signature]
+        try:
+            value = types.decode(tag)
+        except ProfileError as cause:
+            raise ProfileError(f"tag {signature!r} is damaged: {cause}") from cause
+        if not isinstance(value, expected):
+            raise ProfileError(f"tag {signature!r} cannot be of type {kind_of(tag)!r}")
+        return value
+
+    def text(self, signature: str) -> str | None:
+        """The text of a tag such as 'desc', 'cprt' or 'targ', or None if there is no such tag."""
+        return self.decode(signature, str) if signature in self.tags else None
+
+    def numbers(self, signature: str, count: int = 3) -> Floats:
+        """The values of a tag such as 'wtpt' (3) or 'chad' (9)."""
+        values = self.decode(signature, np.ndarray)
+        if len(values) < count:
+            raise ProfileError(f"tag {signature!r} holds {len(values)} numbers, not {count}")
+        return values[:count]
+
+    def cxf(self) -> bytes | None:
+        """The XML of the measurements that i1Profiler embeds, or None if there are none."""
+        return types.cxf.read(self.tags["CxF "]) if "CxF " in self.tags else None
+
+
+ProfileLike: TypeAlias = Profile | bytes | PathLike
+
+
+def read_profile(source: ProfileLike) -> Profile:
+    """A profile from its path or its bytes. A Profile is returned as it is."""
+    if isinstance(source, Profile):
+        return source
+    if isinstance(source, bytes):
+        return Profile.from_bytes(source)
+    data = read_bytes(source, MAX_PROFILE_BYTES, ProfileError)
+    try:
+        return Profile.from_bytes(data)
+    except ProfileError as cause:
+        raise ProfileError(f"{source}: {cause}") from cause

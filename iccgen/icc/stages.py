@@ -1,0 +1,102 @@
+"""What a table tag means once it is read: a row of stages, each from (n, inputs) to (n, outputs).
+
+Values are from 0 to 1. Sampled stages keep the file's own codes, so reading copies nothing.
+"""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from iccgen.arrays import Floats, Indices
+from iccgen.icc.binary import full_scale
+from iccgen.lut.interpolation import interpolate
+
+LEGACY_LAB_SCALE = 0xFF00 / 0xFFFF  # from v4's Lab encoding to mft2's, on all three channels
+_CORNERS_AT_ONCE = 2**18  # bounds memory, since each ink past the third doubles a cell's corners
+
+
+@dataclass(frozen=True, eq=False)
+class SampledCurve:
+    codes: Indices
+
+    def __call__(self, values: Floats) -> Floats:
+        places = np.linspace(0, 1, len(self.codes))
+        return np.interp(values, places, self.codes / full_scale(self.codes))
+
+
+@dataclass(frozen=True)
+class ParametricCurve:
+    """(a x + b) ** gamma + e from x = d upwards, and c x + f below: the widest of ICC's forms."""
+
+    gamma: float = 1
+    a: float = 1
+    b: float = 0
+    c: float = 0
+    d: float = 0
+    e: float = 0
+    f: float = 0
+
+    def __call__(self, values: Floats) -> Floats:
+        x = np.clip(values, 0, 1)
+        with np.errstate(over="ignore", divide="ignore"):  # the clip takes care of infinities
+            power = np.maximum(self.a * x + self.b, 0) ** self.gamma + self.e
+        return np.clip(np.where(x >= self.d, power, self.c * x + self.f), 0, 1)
+
+
+Curve: TypeAlias = SampledCurve | ParametricCurve
+
+
+@dataclass(frozen=True)
+class Curves:
+    curves: tuple[Curve, ...]
+
+    def __call__(self, values: Floats) -> Floats:
+        return np.stack([curve(column) for curve, column in zip(self.curves, values.T)], -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    matrix: Floats
+    offset: Floats
+
+    def __call__(self, values: Floats) -> Floats:
+        return values @ self.matrix.T + self.offset
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    codes: Indices  # (*sizes, outputs)
+    multilinear: bool = False  # otherwise the last three inputs are tetrahedral, as in LittleCMS
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return self.codes.shape[:-1]
+
+    def __call__(self, values: Floats) -> Floats:
+        inputs = len(self.sizes)
+        linear_axes = inputs if self.multilinear or inputs < 3 else inputs - 3
+        positions = np.clip(values, 0, 1) * (np.array(self.sizes) - 1)
+        batches = np.array_split(positions, 1 + len(values) * 2**inputs // _CORNERS_AT_ONCE)
+        nodes = self.codes / full_scale(self.codes)
+        return np.vstack([interpolate(nodes, batch, linear_axes) for batch in batches])
+
+
+Stage: TypeAlias = Curves | Matrix | Grid
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    kind: str  # the tag's type
+    inputs: int
+    outputs: int
+    stages: tuple[Stage, ...]
+
+    @property
+    def grid(self) -> Grid | None:
+        return next((stage for stage in self.stages if isinstance(stage, Grid)), None)
+
+    def __call__(self, values: Floats) -> Floats:
+        for stage in self.stages:
+            values = stage(values)
+        return values

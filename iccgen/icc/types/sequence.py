@@ -1,0 +1,29 @@
+"""profileSequenceDescType: the profiles that a device link was made from."""
+
+from collections.abc import Sequence
+
+from construct import Int32ub
+
+from iccgen.icc.binary import tagged
+from iccgen.icc.header import Header
+from iccgen.icc.types import text
+
+_DEVICE_FIELDS = slice(48, 64)  # of a header: maker, model and attributes
+_NO_TECHNOLOGY = bytes(4)
+
+
+def write(sources: Sequence[tuple[Header, str, str]], version: int) -> bytes:
+    """Each source is a profile's header, its maker's name and its model's name."""
+    records = [
+        header.to_bytes()[_DEVICE_FIELDS]
+        + _NO_TECHNOLOGY
+        + b"".join(_embedded(name, version) for name in names)
+        for header, *names in sources
+    ]
+    return tagged("pseq", Int32ub.build(len(records)) + b"".join(records))
+
+
+def _embedded(name: str, version: int) -> bytes:
+    """Readers disagree on whether these texts are padded, so spaces make padding needless."""
+    spaced = (text.write_name(name + " " * spaces, version) for spaces in range(4))
+    return min(spaced, key=lambda tag: len(tag) % 4)

@@ -1,0 +1,90 @@
+"""Profiles from tables. The choice between v2 and v4 is made here and nowhere before."""
+
+import os
+from datetime import UTC, datetime
+from functools import cache
+
+from iccgen.arrays import Floats
+from iccgen.errors import SettingsError
+from iccgen.icc.header import Header
+from iccgen.icc.profile import Profile
+from iccgen.icc.types import curves, lut_ab, lut_legacy, numbers, text
+from iccgen.lut import Lut, OutputTables
+
+VERSIONS = {2: (2, 4, 0), 4: (4, 3, 0)}
+
+
+def creation_date() -> datetime:
+    """The time in SOURCE_DATE_EPOCH, which makes builds reproducible, or else the clock's."""
+    epoch = os.environ.get("SOURCE_DATE_EPOCH")
+    if not epoch:
+        return datetime.now(UTC)
+    try:
+        return datetime.fromtimestamp(int(epoch), UTC)
+    except (ValueError, OverflowError, OSError) as cause:
+        message = f"SOURCE_DATE_EPOCH must be a number of seconds since 1970, not {epoch!r}"
+        raise SettingsError(message) from cause
+
+
+def output_profile(
+    tables: OutputTables,
+    *,
+    version: int = 4,
+    description: str,
+    copyright: str,
+    maker: str | None = None,
+    model: str | None = None,
+    created: datetime,
+    adaptation: Floats | None = None,
+    measurements: str | None = None,
+) -> Profile:
+    """A printer profile.
+
+    `adaptation` is the 3 × 3 matrix that took the measurements' white to D50, if it was another.
+    `measurements` is CGATS text to embed.
+    """
+    header = new_header(version, "prtr", tables.space.name, "Lab", created)
+    tags = name_tags(version, description, copyright, maker, model)
+    tags["wtpt"] = numbers.write("XYZ ", tables.paper_xyz)
+    if adaptation is not None:
+        tags["chad"] = numbers.write("sf32", adaptation)
+    if tables.grey_curve is not None:
+        tags["kTRC"] = curves.write(tables.grey_curve)
+
+    @cache
+    def encode(lut: Lut, *, to_lab: bool) -> bytes:
+        if version == 2:
+            return lut_legacy.write(lut, lab_input=not to_lab, lab_output=to_lab)
+        return lut_ab.write("mAB " if to_lab else "mBA ", lut)
+
+    tags |= {f"A2B{i}": encode(lut, to_lab=True) for i, lut in enumerate(tables.to_lab)}
+    tags |= {f"B2A{i}": encode(lut, to_lab=False) for i, lut in enumerate(tables.from_lab)}
+    tags["gamt"] = encode(tables.gamut, to_lab=False)
+    if measurements is not None:
+        tags["targ"] = text.write_plain(measurements)
+    return Profile(header, tags)
+
+
+def new_header(version: int, device_class: str, space: str, pcs: str, created: datetime) -> Header:
+    if version not in VERSIONS:
+        raise SettingsError(f"icc_version must be 2 or 4, not {version!r}")
+    date = tuple(created.utctimetuple()[:6])
+    return Header(
+        version=VERSIONS[version], device_class=device_class, space=space, pcs=pcs, date=date
+    )
+
+
+def name_tags(
+    version: int,
+    description: str,
+    copyright: str,
+    maker: str | None = None,
+    model: str | None = None,
+) -> dict[str, bytes]:
+    notice = text.write_plain(copyright) if version == 2 else text.write_name(copyright, version)
+    devices = {"dmnd": maker, "dmdd": model}
+    return {
+        "desc": text.write_name(description, version),
+        "cprt": notice,
+        **{tag: text.write_name(name, version) for tag, name in devices.items() if name},
+    }
