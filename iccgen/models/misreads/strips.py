@@ -1,0 +1,72 @@
+"""Strips read backwards or out of step: runs of readings that fit other patches of the same run."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from iccgen.arrays import Floats, Indices
+from iccgen.color.difference import delta_e
+from iccgen.models.misreads.evidence import Evidence
+
+Kind: TypeAlias = Literal["single", "strip reversed", "strip shifted"]
+
+_LONGEST = 64  # patches in a strip
+_SHIFTS = (1, -1, 2, -2)
+_MATCH = 4.0  # times the usual error: a reading further than this from a colour is not of it
+_LEAST_SUPPORT = 2.5  # in patches that plainly fit their new place and not their own
+
+
+class _Strip(NamedTuple):
+    support: float
+    start: int
+    stop: int
+    kind: Kind
+
+
+def reading_orders(places: Sequence[str], sheets: Indices) -> list[Indices]:
+    """The orders in which the rows may have been read: as they stand, by letter and by number."""
+    orders = [np.arange(len(sheets))]
+    if len(places) and all(places):
+        letters = [int("0" + re.sub("[^A-Za-z]", "", place)[:8], 36) for place in places]
+        numbers = [int("0" + re.sub("[^0-9]", "", place)[:8]) for place in places]
+        orders += [np.lexsort((letters, numbers, sheets)), np.lexsort((numbers, letters, sheets))]
+    return orders[::-1]
+
+
+def find_strips(evidence: Evidence, order: Indices) -> dict[int, Kind]:
+    """The rows of each misread strip that holds a suspect."""
+    lab, expected = evidence.lab[order], evidence.expected_lab[order]
+    usual = evidence.usual_errors[order]
+    found: dict[int, Kind] = {}
+    for seed in np.flatnonzero(evidence.suspect[order]):
+        if order[seed] in found:
+            continue
+        near = slice(max(seed - _LONGEST, 0), seed + _LONGEST)
+        errors = delta_e(lab[near, None], expected[near])
+        misfit = np.minimum(errors / (_MATCH * usual[near]), 1) ** 2
+        gains = misfit.diagonal()[:, None] - misfit
+        gains -= misfit == 1
+        strip = max(_candidates(gains, seed - near.start))
+        if strip.support > _LEAST_SUPPORT:
+            found |= dict.fromkeys(order[near][strip.start : strip.stop].tolist(), strip.kind)
+    return found
+
+
+def _candidates(gains: Floats, seed: int) -> Iterator[_Strip]:
+    """The best strip of each kind through the seed. Reading i gains `gains[i, j]` as patch j."""
+    count = len(gains)
+    for shift in _SHIFTS:
+        along = np.full(count, -1.0)
+        along[max(-shift, 0) : count - max(shift, 0)] = gains.diagonal(shift)
+        before, after = np.cumsum(np.r_[0, along[:seed][::-1]]), np.cumsum(along[seed:])
+        start, stop = seed - int(before.argmax()), seed + int(after.argmax()) + 1
+        yield _Strip(before.max() + after.max(), start, stop, "strip shifted")
+    for partner in np.flatnonzero(gains[seed] > 0).tolist():
+        ends = seed + partner  # the sum of the first and last positions of the strip
+        firsts = np.arange(ends // 2, max(ends - count, -1), -1)
+        outwards = np.cumsum(gains[firsts, ends - firsts] + gains[ends - firsts, firsts])
+        outwards[firsts > min(seed, partner)] = -np.inf
+        start = int(firsts[outwards.argmax()])
+        yield _Strip(outwards.max(), start, ends - start + 1, "strip reversed")

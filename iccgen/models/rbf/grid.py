@@ -1,0 +1,68 @@
+"""Predicting a whole grid at once.
+
+Each basis function is a product over the channels, so its values on a grid are an outer product,
+and their weighted sum is one matrix multiplication. RGB's sorted inputs keep that form within a
+hue sector, where each of them is one of the channels.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+from itertools import permutations
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.models.rbf.kernel import Kernel
+
+_CENTERS_AT_ONCE = 512  # bounds the memory, and the rounding in single-precision sums
+
+
+def sum_on_grid(kernel: Kernel, centers: Floats, weights: Floats, axes: Sequence[Floats]) -> Floats:
+    """`kernel.covariance(mesh(axes), centers) @ weights`, shaped (*sizes, 3)."""
+    inks = [kernel.space.ink(np.asarray(axis, float)) for axis in axes]
+    curved = kernel.curved(centers)
+    total = np.zeros((*map(len, inks), 3))
+    for start in range(0, len(centers), _CENTERS_AT_ONCE):
+        some = slice(start, start + _CENTERS_AT_ONCE)
+        for term in range(len(kernel.terms)):
+            total += _term_on_grid(kernel, term, curved[:, some], weights[some], inks)
+    return total
+
+
+def _term_on_grid(
+    kernel: Kernel, term: int, centers: Floats, weights: Floats, inks: list[Floats]
+) -> Floats:
+    basis, inputs = kernel.terms[term]
+    weights = (weights * kernel.term_variances[term]).astype(basis.precision)
+
+    def factor(index: int, ink: Floats) -> Floats:
+        rate = kernel.rates[term, index]
+        return basis.between(rate * kernel.curve(index, ink)[None], rate * centers[None, index])
+
+    factors = [factor(*each) for each in enumerate(inks)]
+    if inputs == len(inks):
+        return _contract(factors, weights)
+
+    total = np.empty((*map(len, inks), 3), basis.precision)
+    nodes = np.meshgrid(*inks, indexing="ij", sparse=True)
+    by_rank = [
+        [own * factor(3 + rank, ink) for rank in range(3)] for own, ink in zip(factors, inks)
+    ]
+    for order in permutations(range(3)):
+        least, middle, most = (nodes[channel] for channel in order)
+        sector = _contract(
+            [by_rank[channel][order.index(channel)] for channel in range(3)], weights
+        )
+        np.copyto(total, sector, where=((least <= middle) & (middle <= most))[..., None])
+    return total
+
+
+def _contract(factors: list[Floats], weights: Floats) -> Floats:
+    """Σ over centres of weight × Π factors, for factors shaped (size, centres)."""
+
+    def outer(first: Floats, second: Floats) -> Floats:
+        return (first[:, None] * second).reshape(-1, len(weights))
+
+    half = (len(factors) + 1) // 2
+    left, right = reduce(outer, factors[:half]), reduce(outer, [*factors[half:], weights.T])
+    return (left @ right.T).reshape(*map(len, factors), 3)
