@@ -1,7 +1,26 @@
 """The ICC binary format (ICC.1, v2 and v4). It is the only place that quantises."""
 
+from iccgen.icc.evaluation import apply_link, from_lab, out_of_gamut, to_lab
 from iccgen.icc.header import Header
-from iccgen.icc.profile import Profile, read_profile
+from iccgen.icc.profile import Profile, ProfileLike, read_profile
+from iccgen.icc.rules import RULES, Finding, conformance
+from iccgen.icc.spaces import device_space, media_white
 from iccgen.icc.writing import creation_date, output_profile
 
-__all__ = ["Header", "Profile", "creation_date", "output_profile", "read_profile"]
+__all__ = [
+    "RULES",
+    "Finding",
+    "Header",
+    "Profile",
+    "ProfileLike",
+    "apply_link",
+    "conformance",
+    "creation_date",
+    "device_space",
+    "from_lab",
+    "media_white",
+    "out_of_gamut",
+    "output_profile",
+    "read_profile",
+    "to_lab",
+]

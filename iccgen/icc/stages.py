@@ -4,7 +4,7 @@ Values are from 0 to 1. Sampled stages keep the file's own codes, so reading cop
 """
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
@@ -16,8 +16,15 @@ LEGACY_LAB_SCALE = 0xFF00 / 0xFFFF  # from v4's Lab encoding to mft2's, on all t
 _CORNERS_AT_ONCE = 2**18  # bounds memory, since each ink past the third doubles a cell's corners
 
 
+class Curve:
+    """One channel's curve. Its inputs and outputs are clipped to 0 to 1."""
+
+    def __call__(self, values: Floats) -> Floats:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True, eq=False)
-class SampledCurve:
+class SampledCurve(Curve):
     codes: Indices
 
     def __call__(self, values: Floats) -> Floats:
@@ -26,7 +33,7 @@ class SampledCurve:
 
 
 @dataclass(frozen=True)
-class ParametricCurve:
+class ParametricCurve(Curve):
     """(a x + b) ** gamma + e from x = d upwards, and c x + f below: the widest of ICC's forms."""
 
     gamma: float = 1
@@ -42,9 +49,6 @@ class ParametricCurve:
         with np.errstate(over="ignore", divide="ignore"):  # the clip takes care of infinities
             power = np.maximum(self.a * x + self.b, 0) ** self.gamma + self.e
         return np.clip(np.where(x >= self.d, power, self.c * x + self.f), 0, 1)
-
-
-Curve: TypeAlias = SampledCurve | ParametricCurve
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,9 @@ class Grid:
         linear_axes = inputs if self.multilinear or inputs < 3 else inputs - 3
         positions = np.clip(values, 0, 1) * (np.array(self.sizes) - 1)
         batches = np.array_split(positions, 1 + len(values) * 2**inputs // _CORNERS_AT_ONCE)
-        nodes = self.codes / full_scale(self.codes)
-        return np.vstack([interpolate(nodes, batch, linear_axes) for batch in batches])
+        nodes = cast(Floats, self.codes)  # only the nodes in use become floats
+        found = [interpolate(nodes, batch, linear_axes) for batch in batches]
+        return np.vstack(found) / full_scale(self.codes)
 
 
 Stage: TypeAlias = Curves | Matrix | Grid
