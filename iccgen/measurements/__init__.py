@@ -1,5 +1,22 @@
 """Reading, checking and merging what measuring software saves."""
 
+from iccgen.measurements.buildable import require_buildable
+from iccgen.measurements.embedding import embedded_text
+from iccgen.measurements.formats import read_tables
+from iccgen.measurements.formats.cgats import format_cgats, parse_cgats, quoted
+from iccgen.measurements.formats.table import Table
 from iccgen.measurements.patches import Conditions, Measurements
+from iccgen.measurements.reading import read_measurements
 
-__all__ = ["Conditions", "Measurements"]
+__all__ = [
+    "Conditions",
+    "Measurements",
+    "Table",
+    "embedded_text",
+    "format_cgats",
+    "parse_cgats",
+    "quoted",
+    "read_measurements",
+    "read_tables",
+    "require_buildable",
+]

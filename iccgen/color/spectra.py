@@ -1,0 +1,92 @@
+"""From reflectance spectra to XYZ for the 2° observer, by ASTM E308."""
+
+import re
+import warnings
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.color.lab import D50
+from iccgen.color.rgb import adaptation
+from iccgen.errors import SettingsError
+
+NEEDED_NM = (420, 680)  # the eye sees little beyond, and every instrument covers it
+_WIDEST_STEP_NM = 25  # ASTM E308 goes up to 20 nm
+
+
+@dataclass(frozen=True, eq=False)
+class Illuminant:
+    name: str
+    wavelengths: Floats  # nm, rising
+    power: Floats  # on any scale
+
+    @property
+    def white(self) -> Floats:
+        return self._weights_by_nm().sum(0)
+
+    @property
+    def adaptation(self) -> Floats | None:
+        """The Bradford matrix to D50, which is a profile's `chad` tag. D50 itself needs none."""
+        return None if self.name == "D50" else adaptation(self.white, D50)
+
+    def weights(self, wavelengths: Floats) -> Floats:
+        """Tristimulus weights (bands, 3) for any rising wavelengths (ASTM E2022)."""
+        return _lagrange(wavelengths, _cie_table()[:, 0]).T @ self._weights_by_nm()
+
+    def to_xyz(self, wavelengths: Floats, spectra: Floats) -> Floats:
+        """The colour of reflectance factors (..., bands) in this light, adapted to D50."""
+        xyz, matrix = spectra @ self.weights(wavelengths), self.adaptation
+        return xyz if matrix is None else xyz @ matrix.T
+
+    def _weights_by_nm(self) -> Floats:
+        table = _cie_table()
+        weights = table[:, 1:4] * np.interp(table[:, 0], self.wavelengths, self.power)[:, None]
+        return weights / weights[:, 1].sum()
+
+
+def named_illuminant(name: str) -> Illuminant:
+    """A CIE illuminant, such as D50, D65, A, F8 or LED-B3, in any letter case."""
+    wanted = re.sub(r"^F(?=\d)", "FL", name.strip().upper())
+    if wanted == "D50":
+        return Illuminant("D50", _cie_table()[:, 0], _cie_table()[:, 4])
+    with warnings.catch_warnings(action="ignore"):  # it warns of optional packages that it lacks
+        import colour
+    for known, light in colour.SDS_ILLUMINANTS.items():
+        if known.upper() == wanted:
+            return Illuminant(known, light.wavelengths, light.values)
+    raise SettingsError(
+        f"the illuminant {name!r} is neither a file nor a known light; give a measured spectrum, "
+        "or one of A, C, D50, D55, D65, D75, F1 to F12, LED-B1 to LED-B5"
+    )
+
+
+def covers_vision(wavelengths: Floats) -> bool:
+    """Whether bands rise, and are wide-ranging and close enough to give a colour."""
+    steps = np.diff(wavelengths)
+    if not len(steps) or steps.min() <= 0 or steps.max() > _WIDEST_STEP_NM:
+        return False
+    return bool(wavelengths[0] <= NEEDED_NM[0] and wavelengths[-1] >= NEEDED_NM[1])
+
+
+@cache
+def _cie_table() -> Floats:
+    """nm, x̄, ȳ, z̄ and D50. It is a file of its own, as colour-science is slow to import."""
+    text = (files("iccgen.color") / "cie_d50_2deg.csv").read_text("ascii")
+    return np.loadtxt(text.splitlines(), delimiter=",")
+
+
+def _lagrange(known: Floats, wanted: Floats) -> Floats:
+    """The matrix that interpolates: cubic, quadratic in the end intervals, and level beyond."""
+    wanted = np.clip(wanted, known[0], known[-1])
+    nodes = np.searchsorted(known[:-1], wanted, side="right")[:, None] + np.arange(-2, 2)
+    exists = (nodes >= 0) & (nodes < len(known))
+    nodes = nodes.clip(0, len(known) - 1)
+    others = exists[:, :, None] & exists[:, None, :] & ~np.eye(4, dtype=bool)
+    gaps = np.where(others, known[nodes][:, :, None] - known[nodes][:, None, :], 1)
+    factors = np.where(others, (wanted[:, None] - known[nodes])[:, None, :] / gaps, 1)
+    matrix = np.zeros((len(wanted), len(known)))
+    np.add.at(matrix, (np.arange(len(wanted))[:, None], nodes), factors.prod(-1) * exists)
+    return matrix

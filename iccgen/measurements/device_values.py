@@ -1,0 +1,102 @@
+"""The device values in a table: which space they are in, and on which scale."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.device import CMYK, GRAY, RGB, DeviceSpace
+from iccgen.measurements import header
+from iccgen.measurements.formats.fields import CMYK_FIELDS, RGB_FIELDS
+from iccgen.measurements.formats.table import Table, to_number
+
+_GRAY_FIELDS = ("GRAY_W", "GRAY_K", "GRAY", "K_K", "W_W", "K", "CMYK_K")
+_INK = re.compile(r"(?:[2-9A-F]CLR|\d\dCLR|PC\d+|MCH\w)_\d+|CMY\w*_\w\w?|SPOT_?\d+")
+_LIGHT = 75  # L*: paper is lighter than this, and no printer's RGB 100 of 255 is
+_ROUNDING = 0.001  # of full scale: how far a tool's arithmetic may stray outside the range
+
+
+@dataclass(frozen=True, eq=False)
+class DeviceValues:
+    table: Table
+    space: DeviceSpace
+    written: Floats  # (rows, channels), on the file's own scale
+
+    def scaled(self, measured: Floats, lightness: Floats) -> Floats:
+        """Rows of `written` from 0 to 1. Their measured L* settles what the file leaves open."""
+        full = self._full_scale(measured, lightness)
+        outside = np.abs(self.written / full - 0.5) > 0.5 + _ROUNDING
+        self.table.refuse(outside, f"a device value is outside 0 to {full:g}; correct it")
+        device = np.clip(measured / full, 0, 1)
+        return 1 - device if self._counts_grey_as_ink(device, lightness) else device
+
+    def _full_scale(self, measured: Floats, lightness: Floats) -> float:
+        if (stated := to_number(self.table.keywords.get("DEVICE_SCALE", ""))) >= 1:
+            return stated
+        # A scale is believed when more than a stray value needs it.
+        tops = np.sort(self.written.max(1))
+        top = tops[-1 - len(tops) // 50] / (1 + _ROUNDING)
+        if top > 255 and tops[-1] > 2**15 * 1.5:
+            return 65535
+        if top > 100:
+            return 255 if self.space.additive or 255 in tops else 100
+        if self.table.kind.startswith("CTI") and top > 1:
+            return 100
+        if 0 < top <= 1:
+            return 1
+        if (
+            not self.space.additive
+            or top <= 0
+            or lightness[measured.max(1) <= 100.1].max(initial=0) > _LIGHT
+        ):
+            return 100
+        if tops[-1] > 100.1 or header.counts_rgb_to_255(self.table):
+            return 255
+        raise self.table.error(
+            "its device values may run to 100 or to 255, and no light patch tells which; "
+            "include the paper patch, or put the line DEVICE_SCALE 100 (or 255) at the top"
+        )
+
+    def _counts_grey_as_ink(self, device: Floats, lightness: Floats) -> bool:
+        if self.space.name != GRAY.name:
+            return False
+        if self.table.has("GRAY"):  # the name does not say which end is paper
+            return bool((device[:, 0] - device.mean()) @ lightness < 0)
+        return not (self.table.has("GRAY_W") or self.table.has("W_W"))
+
+
+def device_fields(table: Table) -> tuple[DeviceSpace, tuple[str, ...]] | None:
+    """The space and its columns. Inks win over RGB, which some tools add as a preview."""
+    inks = [field for field in table.fields if _INK.fullmatch(field)]
+    if set(inks) == set(CMYK_FIELDS):
+        return CMYK, CMYK_FIELDS
+    if len(inks) == 4 and _named_cmyk(table) and inks[0].endswith("_1"):
+        return CMYK, tuple(sorted(inks))
+    if len(inks) > 1 and not set(inks) < set(CMYK_FIELDS):
+        name = "CMY" if inks == ["CMY_C", "CMY_M", "CMY_Y"] else f"{len(inks):X}CLR"
+        return DeviceSpace(name, tuple(inks), additive=False), tuple(inks)
+    if table.has(*RGB_FIELDS):
+        return RGB, RGB_FIELDS
+    grey = [field for field in _GRAY_FIELDS if table.has(field)]
+    if grey and len(inks) <= 1 and not {"C", "M"} & set(table.fields):
+        return GRAY, (grey[0],)
+    return None
+
+
+def read_device_values(table: Table) -> DeviceValues | None:
+    found = device_fields(table)
+    if found is None:
+        return None
+    space, fields = found
+    if space.name.endswith("CLR"):  # light inks differ from dark ones only in letter case
+        written = table.numbers_at([i for i, name in enumerate(table.fields) if name in fields])
+    else:
+        written = table.numbers(*fields)
+    return DeviceValues(table, space.limited(header.ink_limit(table)), written)
+
+
+def _named_cmyk(table: Table) -> bool:
+    """Whether four numbered inks are the usual ones, as they are unless the file names others."""
+    names = table.keywords.get("PROCESSCOLOR_ID", "cyan magenta yellow black").lower()
+    return re.findall("[a-z]+", names) == ["cyan", "magenta", "yellow", "black"]

@@ -1,0 +1,79 @@
+"""The many spellings of column names, brought to those of CGATS."""
+
+import re
+from collections.abc import Sequence
+
+RGB_FIELDS = ("RGB_R", "RGB_G", "RGB_B")
+CMYK_FIELDS = ("CMYK_C", "CMYK_M", "CMYK_Y", "CMYK_K")
+LAB_FIELDS = ("LAB_L", "LAB_A", "LAB_B")
+XYZ_FIELDS = ("XYZ_X", "XYZ_Y", "XYZ_Z")
+
+# Keys are in upper case, with no spaces or punctuation but the star.
+_SPELLINGS = {
+    "SAMPLE_ID": "SAMPLEID ID PATCHID PATCH SAMPLE NO NR NUMBER INDEX PATCHNO PATCHNUMBER SAMPLENO",
+    "SAMPLE_NAME": "SAMPLENAME NAME PATCHNAME LABEL COLORNAME COLOURNAME",
+    "SAMPLE_LOC": "SAMPLELOC LOC LOCATION POSITION PLACE",
+    "RGB_R": "RGBR RED DEVICER",
+    "RGB_G": "RGBG GREEN DEVICEG",
+    "RGB_B": "RGBB BLUE DEVICEB",
+    "CMYK_C": "CMYKC CYAN DEVICEC",
+    "CMYK_M": "CMYKM MAGENTA DEVICEM",
+    "CMYK_Y": "CMYKY YELLOW DEVICEY",
+    "CMYK_K": "CMYKK BLACK DEVICEK",
+    "GRAY": "GRAY GREY",
+    "LAB_L": "LABL LABL* L* LSTAR CIEL CIEL* CIELABL CIELABL*",
+    "LAB_A": "LABA LABA* A* ASTAR CIEA CIEA* CIELABA CIELABA*",
+    "LAB_B": "LABB LABB* B* BSTAR CIEB CIEB* CIELABB CIELABB*",
+    "XYZ_X": "XYZX CIEX CIEXYZX",
+    "XYZ_Y": "XYZY CIEY CIEXYZY",
+    "XYZ_Z": "XYZZ CIEZ CIEXYZZ",
+}
+_STANDARD = {word: field for field, words in _SPELLINGS.items() for word in words.split()}
+_LETTERS = {"CMYK": CMYK_FIELDS, "RGB": RGB_FIELDS, "Lab": LAB_FIELDS, "XYZ": XYZ_FIELDS}
+
+# A unit or a light after the name: "C (%)", "R [0-255]", "L* D50/2°".
+_REMARK = re.compile(r"[(\[].*|[\s_]+(?:D\d\d|M[0-3])\b.*")
+_BAND = re.compile(
+    r"(?:SPECTRAL|SPECTRUM|SPECT?|REFLECTANCE|REFL?|R|NM|WL|PCT|DEC|[\s_-])*"
+    r"([2-9]\d\d(?:[.,]\d+)?|1[01]\d\d)[\s_]*(?:NM)?"
+)
+
+
+def standard_fields(names: Sequence[str]) -> tuple[str, ...]:
+    """Bands become SPECTRAL_380 and so on. Names that are not known only become upper case."""
+    bare = [_REMARK.sub("", name[:100]).strip(" %") for name in names]
+    fields = [_standard(name.upper()) for name in bare]
+    # B is blue or b*, and Y is yellow or luminance: neighbours tell which, or else letter case.
+    for letters, group in _LETTERS.items():
+        for start in range(len(fields)):
+            if fields[start : start + len(group)] == list(letters.upper()):
+                fields[start : start + len(group)] = group
+    for letters, group in _LETTERS.items():
+        found = {
+            field: _column_of(letter, fields, bare)
+            for letter, field in zip(letters, group)
+            if field not in fields
+        }
+        if None not in found.values():
+            renamed = {column: field for field, column in found.items()}
+            fields = [renamed.get(column, field) for column, field in enumerate(fields)]
+    return tuple(fields)
+
+
+def band_of(field: str) -> float | None:
+    """The wavelength that a standard field's name gives, if it is that of a band."""
+    match = re.fullmatch(r"SPECTRAL_([0-9]{3,4}(?:\.[0-9]+)?)", field)
+    return float(match[1]) if match else None
+
+
+def _standard(name: str) -> str:
+    if band := _BAND.fullmatch(name):
+        return f"SPECTRAL_{float(band[1].replace(',', '.')):g}"
+    return _STANDARD.get(re.sub(r"[^\w*]|_", "", name), name)
+
+
+def _column_of(letter: str, fields: Sequence[str], names: Sequence[str]) -> int | None:
+    columns = [column for column, field in enumerate(fields) if field == letter.upper()]
+    if len(columns) > 1:
+        columns = [column for column in columns if names[column] == letter]
+    return columns[0] if len(columns) == 1 else None

@@ -1,0 +1,80 @@
+"""Finding each measured patch on its chart, by ID or name."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from iccgen.arrays import Floats, Indices
+from iccgen.measurements.device_values import DeviceValues
+from iccgen.measurements.formats.table import Table
+
+# Names and places come first: they follow the patch, and software often renumbers IDs.
+_LABELS = ("SAMPLE_LOC", "SAMPLE_NAME", "SAMPLE_ID")
+_NEEDLESS_ZEROS = re.compile(r"(?<!\d)0+(?=\d)|[.,]0+$")
+_CLEARLY_BETTER = 0.7  # one way to join beats another if it leaves this share of the misfit
+
+
+def find_on_chart(
+    table: Table, evidence: Floats, charts: Sequence[DeviceValues]
+) -> tuple[DeviceValues, Indices]:
+    """The chart that `table` measures, and the chart's row for each of its rows.
+
+    IDs and names may disagree, and two charts may share them. Then the join wins under which
+    `evidence` (a row a patch, such as Lab) best follows the device values.
+    """
+    joins: dict[bytes, tuple[DeviceValues, Indices]] = {}
+    for chart in charts:
+        for rows in ways_to_join(table, chart):
+            key = chart.written[rows].tobytes()
+            if key not in joins or chart.table.has("SAMPLE_LOC"):
+                joins[key] = chart, rows
+    names = " or ".join(chart.table.source for chart in charts)
+    if not joins:
+        raise table.error(
+            f"its patch IDs and names do not match those of {names}; "
+            "give the chart file that this print was made from"
+        )
+    candidates = list(joins.values())
+    misfits = np.array([_misfit(chart.written[rows], evidence) for chart, rows in candidates])
+    best = int(misfits.argmin())
+    chart, rows = candidates[best]
+    for (other, other_rows), misfit in zip(candidates, misfits):
+        rival = other is chart and not np.array_equal(rows, other_rows)
+        if rival and misfits[best] >= _CLEARLY_BETTER * misfit:
+            raise table.error(
+                f"its patch IDs and its names match different patches of {names}, and the "
+                "colours do not tell which is right; remove the column that is wrong"
+            )
+    return chart, rows
+
+
+def ways_to_join(table: Table, chart: DeviceValues) -> Iterator[Indices]:
+    measured, printed = _labels(table), _labels(chart.table)
+    for labels in printed:
+        row_of = {label: row for row, label in enumerate(labels)}
+        # A label may repeat, as on padding, if it always means the same device values.
+        if (chart.written[[row_of[label] for label in labels]] == chart.written).all():
+            for wanted in measured:
+                if all(label in row_of for label in wanted):
+                    yield np.array([row_of[label] for label in wanted])
+    if not (measured and printed) and len(table) == len(chart.table):
+        yield np.arange(len(table))
+
+
+def _labels(table: Table) -> list[list[str]]:
+    """Each column that tells patches apart, spelled so that A01 is a1 and 7.0 is 7."""
+    columns = [table.column(field) for field in _LABELS]
+    useful = [
+        labels for labels in columns if all(labels) and len(set(labels)) >= min(2, len(labels))
+    ]
+    return [
+        [_NEEDLESS_ZEROS.sub("", label[:100]).casefold() for label in labels] for labels in useful
+    ]
+
+
+def _misfit(device: Floats, evidence: Floats) -> float:
+    """What an affine function of the device values leaves unexplained."""
+    design = np.column_stack([device / max(np.abs(device).max(), 1), np.ones(len(device))])
+    residuals = evidence - design @ np.linalg.lstsq(design, evidence)[0]
+    return float(np.abs(residuals).mean()) + 1e-6

@@ -1,0 +1,129 @@
+"""From files to measurements: choose the tables, join each to its chart, and merge them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from iccgen.arrays import Floats, Indices
+from iccgen.color.lab import xyz_to_lab
+from iccgen.color.spectra import Illuminant, named_illuminant
+from iccgen.errors import MeasurementError, SettingsError
+from iccgen.files import PathLike
+from iccgen.measurements.colors import read_colors
+from iccgen.measurements.device_values import DeviceValues, read_device_values
+from iccgen.measurements.formats import read_tables
+from iccgen.measurements.formats.table import Table
+from iccgen.measurements.joining import find_on_chart, ways_to_join
+from iccgen.measurements.merging import merge
+from iccgen.measurements.patches import Measurements, tidied
+from iccgen.measurements.selection import PREFERRED_CONDITIONS, choose_condition, sort_tables
+
+_PLACE = re.compile(r"(\d{1,2}[-_ ]?)?[A-Za-z]{1,2}[-_ ]?\d{1,3}|\d{1,3}[A-Za-z]{1,2}")
+_SAME_DEVICE_VALUE = 0.011  # software rounds a chart to 8 bits, or to whole percentages
+_MOST_BLANK = 3  # different patches that read exactly zero; fewer are left to the misread test
+
+
+def read_measurements(
+    *paths: PathLike, condition: str | None = None, illuminant: PathLike | None = None
+) -> Measurements:
+    """Read CGATS, CxF3, CSV and TSV files, or the measurements inside profiles, as one set.
+
+    A chart's own file may be among them, and supplies device values and places. `condition`
+    chooses among M0 to M3; by default M1, else M0, else M2. `illuminant` is a name or the path of
+    a measured spectrum; by default D50, or the light that a profile of ours was built for.
+    """
+    if not paths:
+        raise MeasurementError("give at least one file of measurements")
+    if condition is not None and (condition := condition.upper()) not in PREFERRED_CONDITIONS:
+        raise SettingsError(f"condition must be one of M0, M1, M2, M3, not {condition!r}")
+    light = None if illuminant is None else named_illuminant(str(illuminant))
+    files = [sort_tables(read_tables(path)) for path in paths]
+    charts = [
+        values for _, held in files for table in held if (values := read_device_values(table))
+    ]
+    if not any(measured for measured, _ in files):
+        raise charts[0].table.error(
+            "this chart is not yet measured: it has device values, but no measured colours; "
+            "print and measure it, then give the file that the measuring software saves"
+        )
+    tables = choose_condition([measured for measured, _ in files if measured], condition)
+    parts, used = zip(*(_measurements(table, charts, light) for table in tables))
+    for chart in charts:
+        if not any(_same_patches(chart, other) for other in used if other):
+            raise chart.table.error(
+                "no file holds measurements of this chart; add them, or leave the chart out"
+            )
+    return tidied(replace(merge(parts), sources=tuple(dict.fromkeys(map(Path, paths)))))
+
+
+def _measurements(
+    table: Table, charts: Sequence[DeviceValues], light: Illuminant | None
+) -> tuple[Measurements, DeviceValues | None]:
+    """A table's patches, and the chart that they were found on."""
+    own = read_device_values(table)
+    if own is None and not charts:
+        raise table.error(
+            "it has colours but no device values (columns such as RGB_R or CMYK_C); export them "
+            "too, or also give the chart's own file (.ti1, .ti2, .txf or reference .txt)"
+        )
+    colors = read_colors(table, light)
+    lab, places = xyz_to_lab(colors.xyz), _places(table)
+    if own:
+        space, device = own.space, own.scaled(own.written, lab[:, 0])
+        chart, rows = _chart_with(device, table, charts, lab[:, 0])
+    else:
+        chart, rows = find_on_chart(table, lab, charts)
+        space, device = chart.space, chart.scaled(chart.written[rows], lab[:, 0])
+    if chart:
+        on_chart = _places(chart.table)
+        places = tuple(on_chart[row] or place for row, place in zip(rows, places))
+        space = space.limited(space.ink_limit or chart.space.ink_limit)
+    blank = ~colors.xyz.round(6).any(1)
+    if len(np.unique(device[blank], axis=0)) > _MOST_BLANK:
+        table.refuse(
+            blank, f"{blank.sum()} patches from here on are not measured; finish the chart"
+        )
+    labels = enumerate(zip(table.column("SAMPLE_ID"), table.column("SAMPLE_NAME")), 1)
+    ids = tuple(name or other or str(number) for number, (name, other) in labels)
+    patches = Measurements(
+        space, device, colors.xyz, ids, places, _sheets(table), colors.wavelengths, colors.spectra,
+        colors.conditions, (Path(table.source),),
+    )  # fmt: skip
+    return patches, chart
+
+
+def _chart_with(
+    device: Floats, table: Table, charts: Sequence[DeviceValues], lightness: Floats
+) -> tuple[DeviceValues | None, Indices]:
+    """The chart whose device values these are, if any: it knows their places and ink limit."""
+    for chart in charts:
+        if chart.space.size == device.shape[1]:
+            for rows in ways_to_join(table, chart):
+                gaps = np.abs(chart.scaled(chart.written[rows], lightness) - device)
+                if gaps.max() <= _SAME_DEVICE_VALUE:
+                    return chart, rows
+    return None, np.arange(0)
+
+
+def _same_patches(chart: DeviceValues, other: DeviceValues) -> bool:
+    """Whether one is the other, or its .ti1: the same device values, but for order and padding."""
+    first, second = (np.unique(values.written, axis=0) for values in (chart, other))
+    return first.shape == second.shape and np.allclose(first, second, atol=0.5)
+
+
+def _places(table: Table) -> tuple[str, ...]:
+    if table.has("SAMPLE_LOC"):
+        return tuple(table.column("SAMPLE_LOC"))
+    for field in ("SAMPLE_NAME", "SAMPLE_ID"):
+        if all(map(_PLACE.fullmatch, labels := table.column(field))):
+            return tuple(labels)
+    return ("",) * len(table)
+
+
+def _sheets(table: Table) -> Indices:
+    if not table.has("ICCGEN_SHEET"):
+        return np.zeros(len(table), int)
+    return np.unique(table.numbers("ICCGEN_SHEET")[:, 0], return_inverse=True)[1]

@@ -1,0 +1,75 @@
+"""Which tables to use: a file may hold several conditions, pages, and tables of other things."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from iccgen.errors import MeasurementError
+from iccgen.measurements import header
+from iccgen.measurements.colors import has_colors
+from iccgen.measurements.device_values import device_fields
+from iccgen.measurements.formats.table import Table
+
+# M1 is what ISO 3664 viewing light does to a print, and M0 is the nearest to it.
+PREFERRED_CONDITIONS = ("M1", "M0", "M2", "M3")
+
+
+def sort_tables(tables: Sequence[Table]) -> tuple[list[Table], list[Table]]:
+    """One file's tables of readings, and its table that has only device values, if needed."""
+    for table in tables:
+        if table.kind != "CAL":  # Argyll's calibration curves are marked as a display's
+            header.require_printer(table)
+    usable = [table for table in tables if len(table) and table.kind != "CAL"]
+    if not usable:
+        raise tables[0].error("it holds no patches; give the measurements of a printed chart")
+    # A .ti1 lists its density extremes in further tables, which may lack its first line.
+    measured = [] if header.is_chart(usable[0]) else [t for t in usable if has_colors(t)]
+    charts = [table for table in usable if device_fields(table) and table not in measured][:1]
+    if not measured:
+        if not charts:
+            raise usable[0].error(
+                "it has no columns of device values (such as RGB_R or CMYK_C), and none of "
+                "measured colours (Lab, XYZ or spectra); export the measurements with both"
+            )
+        return [], charts
+    first = next((table for table in measured if device_fields(table)), measured[0])
+    pages = [
+        replace(table, keywords=first.keywords | table.keywords, kind=table.kind or first.kind)
+        for table in measured
+        if _continues(first, table)
+    ]
+    return pages, [] if device_fields(first) else charts
+
+
+def choose_condition(files: Sequence[Sequence[Table]], wanted: str | None) -> list[Table]:
+    """The tables of one measurement condition. A file that states none goes with any."""
+    stated = [{c for c in map(header.measurement_condition, tables) if c} for tables in files]
+    choices = (wanted,) if wanted else PREFERRED_CONDITIONS
+    chosen = next((c for c in choices if all(c in held or not held for held in stated)), wanted)
+    tables = [table for file in files for table in file]
+    kept = [table for table in tables if header.measurement_condition(table) in (chosen, None)]
+    # One reading is often exported as a file for each condition, and `wanted` picks among those.
+    sizes = {len(table) for table in kept if header.measurement_condition(table)}
+    if chosen and all(
+        chosen in held or not held or len(file[0]) in sizes for file, held in zip(files, stated)
+    ):
+        return kept
+    listed = "; ".join(
+        f"{file[0].source} has {' and '.join(sorted(held))}"
+        for file, held in zip(files, stated)
+        if held
+    )
+    if wanted:
+        raise MeasurementError(
+            f"condition {wanted} was asked for, but {listed}; "
+            f"export the {wanted} readings, or choose a condition that every file has"
+        )
+    raise MeasurementError(
+        f"measurement conditions are never mixed, and {listed}; "
+        "give files of one condition, or choose one with --condition"
+    )
+
+
+def _continues(first: Table, table: Table) -> bool:
+    """Whether it is more of the same patches, rather than a summary or a calibration."""
+    same_labels = first.has("SAMPLE_ID") == table.has("SAMPLE_ID")
+    return same_labels and device_fields(table) == device_fields(first)
