@@ -1,0 +1,56 @@
+"""The terms of the paper's equation 1, and the clustering that places them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from iccgen.arrays import Floats, Indices
+
+# Each takes r² and the width α, both in device units of 0 to 1.
+KERNELS: dict[str, Callable[[Floats, float], Floats]] = {
+    "multiquadric": lambda squares, width: np.sqrt(squares + width**2),
+    "gaussian": lambda squares, width: np.exp(np.maximum(squares / -(width**2), -200)),
+    "thin-plate": lambda squares, width: squares * np.log(np.maximum(squares, 1e-300)) / 2,
+}
+_LBG_ROUNDS = 20  # centres barely move after ten
+
+
+def lbg_centers(points: Floats, count: int) -> Floats:
+    """Linde-Buzo-Gray clustering: move each centre to the mean of its Voronoi set, and repeat."""
+    centers = points[np.random.default_rng(0).choice(len(points), count, replace=False)]
+    for _ in range(_LBG_ROUNDS):
+        nearest = KDTree(centers).query(points)[1]
+        sums = np.stack([np.bincount(nearest, column, count) for column in points.T], -1)
+        sizes = np.bincount(nearest, minlength=count)[:, None]
+        centers = np.divide(sums, sizes, out=centers, where=sizes > 0)
+    return centers
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """A constant, each channel, and then a radial function for each row of `centers`."""
+
+    centers: Floats  # (functions, channels)
+    kernels: tuple[str, ...]  # the name of each function's kernel
+    width: float
+
+    @property
+    def affine_terms(self) -> int:
+        return self.centers.shape[1] + 1
+
+    def subset(self, functions: Indices) -> "Basis":
+        kernels = tuple(self.kernels[i] for i in functions)
+        return replace(self, centers=self.centers[functions], kernels=kernels)
+
+    def __call__(self, device: Floats) -> Floats:
+        """Every term's value, shaped (n, affine_terms + functions)."""
+        terms = np.empty((self.affine_terms + len(self.centers), len(device)))
+        terms[0], terms[1 : self.affine_terms] = 1, device.T
+        for name in set(self.kernels):
+            rows = np.flatnonzero([kernel == name for kernel in self.kernels])
+            squares = cdist(self.centers[rows], device, "sqeuclidean")
+            terms[self.affine_terms + rows] = KERNELS[name](squares, self.width)
+        return terms.T
