@@ -1,7 +1,10 @@
-"""LittleCMS between profiles' bytes, in floats: no optimiser, and no fix-up of white."""
+"""LittleCMS between profiles' bytes: exactly in floats, or quickly through a grid."""
+
+from typing import Any
 
 import imagecodecs
 import numpy as np
+from numpy.typing import NDArray
 
 from iccgen.arrays import Floats
 from iccgen.errors import ProfileError, SettingsError
@@ -38,6 +41,7 @@ def convert(
 ) -> Floats:
     """Convert colours shaped (..., channels). Device values are 0 to 1, and Lab is Lab.
 
+    There is no optimiser and no fix-up of white, so this is what the profiles really say.
     LittleCMS compensates v4's perceptual and saturation intents whether it is asked to or not.
     A matrix profile such as sRGB gives values outside 0 to 1 for colours that it cannot hold.
     """
@@ -50,24 +54,32 @@ def convert(
     if np.size(values) == 0:
         return np.empty(shape)
     row = np.ascontiguousarray(values, float).reshape(1, -1, CHANNELS[space]) * _scale(space)
-    compensation = _FLAGS.BLACKPOINTCOMPENSATION if black_point_compensation else 0
-    try:
-        result = imagecodecs.cms_transform(
-            row[..., 0] if space == "GRAY" else row,
-            source,
-            target,
-            colorspace=space.lower(),
-            outcolorspace=target_space.lower(),
-            outdtype="f8",
-            intent=INTENTS.index(intent),
-            flags=_FLAGS.NOOPTIMIZE | _FLAGS.NOCACHE | compensation,
-        )
-    except imagecodecs.CmsError as cause:
-        raise ProfileError(
-            f"LittleCMS cannot convert {space} to {target_space} with the {intent} intent: "
-            "a profile is damaged, or has no table for that direction"
-        ) from cause
+    flags = _FLAGS.NOOPTIMIZE | _FLAGS.NOCACHE
+    result = _transform(row, source, target, intent, black_point_compensation, flags, outdtype="f8")
     return result.reshape(shape) / _scale(target_space)
+
+
+def convert_through_grid(
+    pixels: NDArray[Any],
+    source: bytes,
+    target: bytes,
+    intent: Intent,
+    *,
+    black_point_compensation: bool,
+    points: int,
+    out: NDArray[Any],
+) -> None:
+    """Convert 8-bit or 16-bit pixels, (n, channels), into the contiguous array `out`.
+
+    LittleCMS first samples the conversion at `points` values on each axis, and then interpolates.
+    Unless the intent is absolute, it forces white to white.
+    """
+    flags = _FLAGS.FORCE_CLUT | points << 16
+    row = out[None, :, 0] if out.shape[1] == 1 else out[None]
+    _transform(
+        pixels[None], source, target, intent, black_point_compensation, flags,
+        outdtype=out.dtype, out=row,
+    )  # fmt: skip
 
 
 def to_lab(
@@ -88,6 +100,34 @@ def from_lab(
     black_point_compensation: bool = False,
 ) -> Floats:
     return convert(lab, LAB, profile, intent, black_point_compensation=black_point_compensation)
+
+
+def _transform(
+    row: NDArray[Any],
+    source: bytes,
+    target: bytes,
+    intent: Intent,
+    compensate: bool,
+    flags: int,
+    **output: Any,
+) -> NDArray[Any]:
+    space, target_space = space_of(source), space_of(target)
+    try:
+        return imagecodecs.cms_transform(
+            row[..., 0] if space == "GRAY" else row,
+            source,
+            target,
+            colorspace=space.lower(),
+            outcolorspace=target_space.lower(),
+            intent=INTENTS.index(intent),
+            flags=flags | _FLAGS.BLACKPOINTCOMPENSATION * compensate,
+            **output,
+        )
+    except imagecodecs.CmsError as cause:
+        raise ProfileError(
+            f"LittleCMS cannot convert {space} to {target_space} with the {intent} intent: "
+            "a profile is damaged, or has no table for that direction"
+        ) from cause
 
 
 def _scale(space: str) -> float:

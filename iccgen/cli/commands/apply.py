@@ -1,0 +1,124 @@
+import logging
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Option
+
+from iccgen.cli.output import show, show_error
+from iccgen.errors import ImageError
+from iccgen.settings import Intent
+
+_PROOF, _COLOUR, _FILES = "Soft proof", "Colour", "Files"
+
+
+def apply(
+    images: Annotated[list[Path], typer.Argument(help="JPEG, PNG or TIFF files.")],
+    profile: Annotated[
+        str, Option("--profile", "-p", metavar="PATH", help="The printer's profile.")
+    ],
+    output: Annotated[
+        str,
+        Option(
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="A file for one image, or a folder for any number.",
+        ),
+    ],
+    intent: Annotated[
+        Intent, Option(help="How to treat colours that cannot be printed.")
+    ] = "perceptual",
+    proof: Annotated[
+        bool, Option("--proof", help="Show on screen how the print will look.")
+    ] = False,
+    paper_white: Annotated[
+        bool, Option("--paper-white", help="Show the paper's colour.", rich_help_panel=_PROOF)
+    ] = False,
+    gamut_warning: Annotated[
+        bool,
+        Option(
+            "--gamut-warning", help="Paint unprintable colours magenta.", rich_help_panel=_PROOF
+        ),
+    ] = False,
+    display_profile: Annotated[
+        str | None,
+        Option(metavar="PATH", help="Proof in this space, not sRGB.", rich_help_panel=_PROOF),
+    ] = None,
+    black_point_compensation: Annotated[
+        bool,
+        Option(
+            "--black-point-compensation/--no-black-point-compensation",
+            "--bpc/--no-bpc",
+            help="Scale the image's black to the printer's.",
+            rich_help_panel=_COLOUR,
+        ),
+    ] = True,
+    source_profile: Annotated[
+        str | None,
+        Option(
+            metavar="PATH",
+            help="The images' profile, in place of any embedded one: a file, or srgb, adobe-rgb, "
+            "display-p3 or prophoto.",
+            rich_help_panel=_COLOUR,
+        ),
+    ] = None,
+    exact: Annotated[
+        bool,
+        Option("--exact", help="Take no shortcut on large images.", rich_help_panel=_COLOUR),
+    ] = False,
+    format: Annotated[
+        Literal["jpeg", "png", "tiff"] | None,
+        Option(help="For a folder; each image keeps its own by default.", rich_help_panel=_FILES),
+    ] = None,
+    bits: Annotated[
+        int | None, Option(help="8 or 16; the image's own by default.", rich_help_panel=_FILES)
+    ] = None,
+    quality: Annotated[
+        int | None,
+        Option(
+            help="Of JPEG: 95 by default, or 100 if the input was finer.", rich_help_panel=_FILES
+        ),
+    ] = None,
+    force: Annotated[
+        bool,
+        Option(
+            "--force", help="Replace files in the folder, but never inputs.", rich_help_panel=_FILES
+        ),
+    ] = False,
+) -> None:
+    """Convert images to a printer's profile, or soft-proof them."""
+    from iccgen.images import Applied, ApplySettings, apply_profile_to_files
+
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # what matters comes as an error
+    settings = ApplySettings(
+        intent=intent,
+        black_point_compensation=black_point_compensation,
+        source_profile=source_profile,
+        bits=bits,
+        quality=quality,
+        exact=exact,
+        proof=proof,
+        paper_white=paper_white,
+        gamut_warning=gamut_warning,
+        display_profile=display_profile,
+    )
+    done = count(1)
+
+    def report(applied: Applied) -> None:
+        counter = f"[{next(done)}/{len(images)}] " if len(images) > 1 else ""
+        if applied.error:
+            show_error(applied.error)
+            return
+        show(f"{counter}{applied.image} -> {applied.output}")
+        for note in applied.notes:
+            show(f"  note: {note}")
+
+    results = apply_profile_to_files(
+        images, profile, output, settings, format=format, force=force, progress=report
+    )
+    if failed := sum(1 for applied in results if applied.error):
+        if len(results) > 1:
+            raise ImageError(f"{failed} of {len(results)} images were not converted")
+        raise typer.Exit(2)

@@ -1,0 +1,135 @@
+"""Image files in, image files out."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from iccgen.errors import IccgenError, OutputError, SettingsError
+from iccgen.files import PathLike, check_output, writing
+from iccgen.images.conversion import Conversion
+from iccgen.images.formats import FORMATS, blaming, format_of, read_image
+from iccgen.images.parallel import CORES
+from iccgen.images.profiles import ProfileSource
+from iccgen.images.settings import ApplySettings
+
+_BYTES_AT_ONCE = 200 * 2**20  # of input files; a JPEG takes twenty times its size to convert
+
+
+@dataclass(frozen=True)
+class Applied:
+    """What became of one image. If there is an error, nothing was written for it."""
+
+    image: Path
+    output: Path
+    notes: tuple[str, ...] = ()
+    error: IccgenError | None = None
+
+
+def apply_profile_to_file(
+    image: PathLike, profile: ProfileSource, output: PathLike, settings: ApplySettings | None = None
+) -> Applied:
+    """Convert a JPEG, PNG or TIFF file. The suffix of `output` chooses its format."""
+    (applied,) = apply_profile_to_files([image], profile, output, settings)
+    if applied.error:
+        raise applied.error
+    return applied
+
+
+def apply_profile_to_files(
+    images: Sequence[PathLike],
+    profile: ProfileSource,
+    output: PathLike,
+    settings: ApplySettings | None = None,
+    *,
+    format: str | None = None,
+    force: bool = False,
+    progress: Callable[[Applied], None] = lambda applied: None,
+) -> list[Applied]:
+    """Convert files into the folder `output`, or one file to the file `output`.
+
+    In a folder, each keeps its name and, unless `format` is "jpeg", "png" or "tiff", its format.
+    Files already there are replaced only with `force`, and inputs never. An image that fails does
+    not stop the rest: its result holds the error. `progress` is given each result, in order.
+    """
+    settings = settings or ApplySettings()
+    conversion = Conversion.prepare(profile, settings)
+    sources = list({Path(image).absolute(): Path(image) for image in images}.values())
+    into_folder = len(images) != 1 or _is_folder(output)
+    outputs = _outputs(sources, Path(output), into_folder, format)
+    profiles = (profile, settings.source_profile, settings.display_profile)
+    inputs = [*sources, *(Path(p) for p in profiles if isinstance(p, str | os.PathLike))]
+    input_at = {_identity(path): path for path in inputs}
+
+    def attempt(image: Path, target: Path) -> Applied:
+        protected = [input_at.get(_identity(target), image)]
+        try:
+            check_output(target, inputs=protected)
+            if into_folder and not force and target.exists():
+                raise OutputError(f"{target} exists; use --force to replace it")
+            return Applied(image, target, _convert_file(image, target, conversion, protected))
+        except IccgenError as error:
+            return Applied(image, target, error=error)
+
+    largest = max((os.path.getsize(path) for path in sources if os.path.isfile(path)), default=0)  # noqa: PTH113, PTH202
+    pool = ThreadPoolExecutor(min(CORES, _BYTES_AT_ONCE // (largest + 1) + 1))
+    results = []
+    try:
+        for applied in pool.map(attempt, sources, outputs):
+            progress(applied)
+            results.append(applied)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+def _convert_file(
+    image: Path, output: Path, conversion: Conversion, protected: list[Path]
+) -> tuple[str, ...]:
+    file_format = format_of(output)
+    with blaming(image):
+        pages = file_format.fit(read_image(image), conversion.outline)
+        pages = [conversion(pages.pop(0)) for _ in range(len(pages))]  # frees each as it goes
+        with writing(output, inputs=protected) as scratch:
+            left_out = file_format.write(scratch, pages, conversion.settings.quality)
+    return tuple(dict.fromkeys([*(note for page in pages for note in page.notes), *left_out]))
+
+
+def _is_folder(output: PathLike) -> bool:
+    return os.fspath(output).endswith(("/", os.sep)) or os.path.isdir(output)  # noqa: PTH112
+
+
+def _outputs(images: list[Path], output: Path, into_folder: bool, format: str | None) -> list[Path]:
+    wanted = format and FORMATS.get(f".{format.lower()}")
+    if format and not wanted:
+        raise SettingsError(f"format must be jpeg, png or tiff, not {format!r}")
+    if not into_folder:
+        if wanted and format_of(output) is not wanted:
+            raise SettingsError(f"{output} is not the name of a {wanted.name} file")
+        return [output]
+    if output.suffix.lower() in FORMATS and not output.is_dir():
+        raise OutputError(f"{output} names one file; for several images, give -o a folder")
+    names: dict[str, Path] = {}
+    outputs = []
+    for image in images:
+        renamed = wanted and FORMATS.get(image.suffix.lower()) is not wanted
+        name = image.stem + wanted.suffixes[0] if wanted and renamed else image.name
+        # macOS and Windows do not tell names apart by case.
+        if (first := names.setdefault(name.casefold(), image)) != image:
+            raise OutputError(f"{first} and {image} would both become {output / name}; rename one")
+        outputs.append(output / name)
+    try:
+        output.mkdir(parents=True, exist_ok=True)
+    except OSError as cause:
+        raise OutputError(f"{output}: cannot be made a folder: {cause.strerror}") from cause
+    return outputs
+
+
+def _identity(path: Path) -> object:
+    """What two names of one file have in common."""
+    try:
+        status = path.stat()
+    except OSError:
+        return path
+    return status.st_dev, status.st_ino

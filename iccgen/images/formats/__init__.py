@@ -1,0 +1,122 @@
+"""JPEG, PNG and TIFF. Each module reads a file into rasters, one a page, and writes them back."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from iccgen.errors import ImageError, OutputError
+from iccgen.files import PathLike
+from iccgen.images.formats import exif, jpeg, photoshop, png, tiff_reader, tiff_writer, xmp
+from iccgen.images.raster import Raster, full_scale
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    suffixes: tuple[str, ...]
+    signatures: tuple[bytes, ...]
+    reader: Callable[[Path], list[Raster]]
+    writer: Callable[[Path, list[Raster]], list[str]]  # returns notes
+    cannot_hold: frozenset[str] = frozenset()
+
+    def fit(self, pages: list[Raster], outline: Callable[[Raster], Raster]) -> list[Raster]:
+        """The pages, if this format can hold the results that `outline` describes."""
+        if "alpha" in self.cannot_hold:
+            pages = [_without_opaque_alpha(page) for page in pages]
+        needs = {need for page in pages for need in _needs(outline(page))}
+        lost = self.cannot_hold & (needs | ({"several pages"} if len(pages) > 1 else set()))
+        if lost:
+            fewer_bits = f", or give --bits {8 if self is JPEG else 16}"
+            raise ImageError(
+                f"{self.name} cannot hold {' or '.join(sorted(lost))}; write a TIFF"
+                + (fewer_bits if lost <= {"16 bits", "floats"} else "")
+            )
+        return pages
+
+    def write(self, path: Path, pages: list[Raster], quality: int | None) -> list[str]:
+        """Write converted pages, without the metadata that names their former colour space."""
+        pages = [_retagged(page, quality) for page in pages]
+        notes = self.writer(path, pages)
+        metadata = pages[0].metadata
+        if (metadata.jpeg_segments and self is not JPEG) or (
+            metadata.png_chunks and self is not PNG
+        ):
+            notes.append(f"{self.name} has no place for the private metadata of its own format")
+        return notes
+
+
+_TIFF_ONLY = frozenset({"floats", "extra channels", "several pages"})
+JPEG = Format(
+    "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), (b"\xff\xd8\xff",),
+    jpeg.read, jpeg.write, _TIFF_ONLY | {"16 bits", "alpha"},
+)  # fmt: skip
+PNG = Format("PNG", (".png",), (png.SIGNATURE,), png.read, png.write, _TIFF_ONLY | {"CMYK"})
+TIFF = Format(
+    "TIFF", (".tif", ".tiff"), (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+    tiff_reader.read, tiff_writer.write,
+)  # fmt: skip
+FORMATS = {suffix: known for known in (JPEG, PNG, TIFF) for suffix in known.suffixes}
+
+
+def format_of(output: Path) -> Format:
+    if output.suffix.lower() not in FORMATS:
+        raise OutputError(
+            f"{output}: an output's name must end in .jpg, .png or .tif; end a folder's with /"
+        )
+    return FORMATS[output.suffix.lower()]
+
+
+def read_image(path: PathLike) -> list[Raster]:
+    """The pages of a file, in the format that its first bytes show."""
+    try:
+        with Path(path).open("rb") as stream:
+            head = stream.read(8)
+    except OSError as cause:
+        raise ImageError(f"cannot be read: {cause.strerror}") from cause
+    found = next((known for known in FORMATS.values() if head.startswith(known.signatures)), None)
+    if found is None:
+        raise ImageError("not a JPEG, PNG or TIFF image")
+    try:
+        return found.reader(Path(path))
+    except (ImageError, MemoryError):
+        raise
+    except Exception as cause:  # the decoders raise all kinds on damaged files
+        raise ImageError(f"damaged or unsupported {found.name}: {cause}") from cause
+
+
+@contextmanager
+def blaming(name: object) -> Iterator[None]:
+    """Put the image's name before the message of an ImageError."""
+    try:
+        yield
+    except ImageError as cause:
+        raise ImageError(f"{name}: {cause}") from cause
+    except MemoryError as cause:
+        raise ImageError(f"{name}: too large for this computer's memory") from cause
+
+
+def _needs(raster: Raster) -> Iterator[str]:
+    yield raster.space
+    yield {"uint8": "8 bits", "uint16": "16 bits"}.get(raster.pixels.dtype.name, "floats")
+    for index, extra in enumerate(raster.extras):
+        yield "extra channels" if index or extra == "other" else "alpha"
+
+
+def _without_opaque_alpha(raster: Raster) -> Raster:
+    has_alpha = len(raster.extras) == 1 and raster.extras != ("other",)
+    if has_alpha and raster.pixels[..., -1].min() == full_scale(raster.pixels.dtype):
+        return replace(raster, pixels=raster.pixels[..., :-1], extras=())
+    return raster
+
+
+def _retagged(raster: Raster, quality: int | None) -> Raster:
+    old = raster.metadata
+    metadata = replace(
+        old,
+        exif=exif.uncalibrated(old.exif),
+        xmp=xmp.without_color_space(old.xmp),
+        photoshop=photoshop.without_color_space(old.photoshop),
+        jpeg_quality=quality or old.jpeg_quality,
+    )
+    return replace(raster, metadata=metadata)

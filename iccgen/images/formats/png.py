@@ -1,0 +1,134 @@
+"""PNG. libpng does the pixels, since Pillow cuts 16 bits to 8; the other chunks are done here."""
+
+import struct
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import imagecodecs
+import numpy as np
+
+from iccgen.color.rgb import RGB_SPACES, SRGB, RgbSpace
+from iccgen.errors import ImageError
+from iccgen.images.formats import exif, png_text
+from iccgen.images.profiles import rgb_profile
+from iccgen.images.raster import Extra, Metadata, Raster, check_size
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+
+_HEADER_END = 33
+_PIXEL_CHUNKS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"}
+_METRES_IN_AN_INCH = 0.0254
+_CODED_SPACES = {b"\1\x0d\0\1": "srgb", b"\x0c\x0d\0\1": "display-p3"}  # by ITU-T H.273
+_SRGB_CHROMATICITY = (0.3127, 0.3290, *np.ravel(SRGB.primaries))
+_PILLOW_PROFILE_LIMIT = 2**20
+_COMPRESSION_LEVEL = 3  # on photographs, zlib's usual 6 is far slower and little smaller
+
+
+def read(path: Path) -> list[Raster]:
+    chunks = list(_chunks(memoryview(path.read_bytes())))
+    named = {name: bytes(data) for name, data in chunks if name != b"IDAT"}
+    width, height = struct.unpack_from(">II", named[b"IHDR"])
+    check_size(width * height)
+    if b"acTL" in named:
+        raise ImageError("is an animation; save the frame to be printed as a plain image")
+    stream = [_chunk(name, data) for name, data in chunks if name in _PIXEL_CHUNKS]
+    decoded = imagecodecs.png_decode(b"".join([SIGNATURE, *stream]))
+    pixels = decoded.reshape(height, width, -1)
+    channels = pixels.shape[-1]
+    space = "RGB" if channels >= 3 else "GRAY"
+    extras: tuple[Extra, ...] = () if channels % 2 else ("alpha",)
+    return [Raster(pixels, space, extras, _profile(named), _metadata(chunks))]
+
+
+def write(path: Path, pages: list[Raster]) -> list[str]:
+    (raster,) = pages
+    metadata, profile = raster.metadata, raster.profile or b""
+    chunks = [(b"iCCP", b"ICC profile\0\0" + zlib.compress(profile))]
+    if metadata.dpi:
+        x, y = (min(round(dpi / _METRES_IN_AN_INCH), 2**31 - 1) for dpi in metadata.dpi)
+        chunks.append((b"pHYs", struct.pack(">IIB", x, y, 1)))
+    if metadata.exif:
+        chunks.append((b"eXIf", metadata.exif))
+    chunks += [*png_text.chunks_of(metadata), *metadata.png_chunks]
+    encoded = memoryview(imagecodecs.png_encode(raster.pixels, _COMPRESSION_LEVEL))
+    with path.open("wb") as stream:
+        stream.write(encoded[:_HEADER_END])
+        stream.writelines(_chunk(name, data) for name, data in chunks)
+        stream.write(encoded[_HEADER_END:])
+    if len(profile) > _PILLOW_PROFILE_LIMIT:
+        return [
+            "the profile is over 1 MB, so Pillow opens this PNG only with a higher MAX_TEXT_CHUNK"
+        ]
+    return []
+
+
+def declared_profile(info: Mapping[Any, Any]) -> bytes | None:
+    """The space that the sRGB, gAMA and cHRM chunks describe, given under Pillow's names."""
+    if "srgb" in info:
+        return rgb_profile(SRGB)
+    gamma, points = info.get("gamma"), info.get("chromaticity", _SRGB_CHROMATICITY)
+    # Programs write a gamma of 1/2.2 to mean sRGB, and libpng reads it so.
+    gamma = 1 / gamma if gamma and abs(1 / gamma - 2.2) > 0.05 else None
+    if gamma is None and np.allclose(points, _SRGB_CHROMATICITY, atol=0.001):
+        return None
+    (x, y), *primaries = zip(points[::2], points[1::2])
+    return rgb_profile(RgbSpace(tuple(primaries), np.array([x, y, 1 - x - y]) / y, gamma))
+
+
+def _profile(named: dict[bytes, bytes]) -> bytes | None:
+    """Empty if the file describes its colours in a way that cannot be used."""
+    if b"iCCP" in named:
+        try:
+            return png_text.inflate(named[b"iCCP"].partition(b"\0")[2][1:])
+        except zlib.error:
+            return b""
+    if b"cICP" in named:
+        name = _CODED_SPACES.get(named[b"cICP"])
+        return rgb_profile(RGB_SPACES[name]) if name else b""
+    info: dict[str, Any] = {"srgb": True} if b"sRGB" in named else {}
+    if b"gAMA" in named:
+        info["gamma"] = int.from_bytes(named[b"gAMA"], "big") / 1e5
+    if b"cHRM" in named:
+        info["chromaticity"] = np.frombuffer(named[b"cHRM"], ">u4") / 1e5
+    return declared_profile(info)
+
+
+def _metadata(chunks: list[tuple[bytes, memoryview]]) -> Metadata:
+    metadata = png_text.metadata_of(chunks)
+    others = []
+    for name, data in chunks:
+        if name == b"eXIf":
+            metadata = replace(metadata, exif=bytes(data).removeprefix(exif.PREFIX))
+        elif name == b"pHYs" and data[8] == 1:
+            x, y = (_dpi(dots) for dots in struct.unpack_from(">II", data))
+            metadata = replace(metadata, dpi=(x, y) if x and y else None)
+        # A small last letter says that a chunk stays true when the pixels change.
+        elif (name[3:].islower() and name not in png_text.NAMES) or name == b"tIME":
+            others.append((name, bytes(data)))
+    return replace(metadata, png_chunks=tuple(others))
+
+
+def _dpi(dots_a_metre: int) -> float:
+    dpi = dots_a_metre * _METRES_IN_AN_INCH
+    return round(dpi) if abs(dpi - round(dpi)) < _METRES_IN_AN_INCH else dpi
+
+
+def _chunks(file: memoryview) -> Iterator[tuple[bytes, memoryview]]:
+    start, name = len(SIGNATURE), b""
+    while name != b"IEND":
+        end = start + 8 + int.from_bytes(file[start : start + 4], "big")
+        if end + 4 > len(file):
+            raise EOFError("it is cut short")
+        name = bytes(file[start + 4 : start + 8])
+        if zlib.crc32(file[start + 4 : end]) != int.from_bytes(file[end : end + 4], "big"):
+            raise ValueError(f"its {name.decode('latin-1')} chunk fails its checksum")
+        yield name, file[start + 8 : end]
+        start = end + 4
+
+
+def _chunk(name: bytes, data: bytes | memoryview) -> bytes:
+    checksum = zlib.crc32(data, zlib.crc32(name))
+    return b"".join([struct.pack(">I", len(data)), name, data, struct.pack(">I", checksum)])

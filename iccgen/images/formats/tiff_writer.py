@@ -1,0 +1,116 @@
+"""Rasters written as the pages of a TIFF, in strips, which every program reads."""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import tifffile
+from tifffile import COMPRESSION
+
+from iccgen.images.formats import exif, photoshop
+from iccgen.images.formats import tiff_tags as tags
+from iccgen.images.formats.directories import (
+    ASCII,
+    BYTE,
+    LONG,
+    LONG8,
+    UNDEFINED,
+    Directory,
+    Tag,
+    pack,
+)
+from iccgen.images.parallel import CORES
+from iccgen.images.raster import Extra, Metadata, Raster, from_unit, spans, to_unit
+
+_PHOTOMETRIC = {"GRAY": "minisblack", "RGB": "rgb", "CMYK": "separated"}
+_PREDICTED = {COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.ZSTD}
+_LOSSLESS = {COMPRESSION.NONE, COMPRESSION.PACKBITS, *_PREDICTED}
+_STRIP_BYTES = 2**18
+_CLASSIC_LIMIT = 2**32 - 2**27  # leaves room for tags
+_LZW_GROWTH = 1.5  # at worst, on noise
+_RESOLUTION = (exif.X_RESOLUTION, exif.Y_RESOLUTION, exif.RESOLUTION_UNIT)
+_UTF8 = 129  # EXIF 3's type, which TIFF does not have
+
+
+def write(path: Path, pages: list[Raster]) -> list[str]:
+    size = sum(
+        page.pixels.nbytes * (_LZW_GROWTH if _compression(page) == COMPRESSION.LZW else 1)
+        + len(page.profile or b"")
+        for page in pages
+    )
+    big = size > _CLASSIC_LIMIT
+    notes = []
+    with tifffile.TiffWriter(path, bigtiff=big, byteorder="<") as file:
+        for page in pages:
+            directory, left_out = _directory(page.metadata)
+            notes += [f"TIFF has no place for its text {keyword!r}" for keyword in left_out]
+            _write_page(file, page, directory, big)
+    return notes
+
+
+def _write_page(file: Any, page: Raster, directory: Directory, big: bool) -> None:
+    if page.extras[:1] == ("associated alpha",):
+        _multiply_by_alpha(page)
+    x, y, _ = (directory.pop(code, None) for code in _RESOLUTION)
+    aspect = (x.number, y.number) if isinstance(x, Tag) and isinstance(y, Tag) else None
+    dpi = page.metadata.dpi
+    has_one_channel = page.pixels.shape[-1] == 1
+    file.write(
+        page.pixels[..., 0] if has_one_channel else page.pixels,
+        photometric=_PHOTOMETRIC[page.space],
+        planarconfig=None if has_one_channel else "contig",
+        extrasamples=[get_args(Extra).index(extra) for extra in page.extras],
+        iccprofile=page.profile,
+        resolution=dpi or aspect,
+        resolutionunit="inch" if dpi else "none",
+        compression=_compression(page),
+        predictor=_compression(page) in _PREDICTED,
+        rowsperstrip=max(1, _STRIP_BYTES // page.pixels[0].nbytes),
+        extratags=[_extra_tag(file, code, tag, big) for code, tag in directory.items()],
+        software=False,
+        metadata=None,
+        maxworkers=CORES,
+    )
+
+
+def _compression(page: Raster) -> int:
+    former = page.metadata.tiff_compression
+    return former if former and former in _LOSSLESS else COMPRESSION.LZW
+
+
+def _directory(metadata: Metadata) -> tuple[Directory, list[str]]:
+    """The page's descriptive tags, and the keywords of any text that has no tag."""
+    directory = exif.parse(metadata.exif)
+    for code in (*tags.STRUCTURE, tags.PROFILE):
+        directory.pop(code, None)
+    for code, kind, data in (
+        (tags.XMP, BYTE, metadata.xmp),
+        (tags.IPTC, UNDEFINED, photoshop.iptc_of(metadata.photoshop)),
+        (tags.PHOTOSHOP, BYTE, metadata.photoshop),
+    ):
+        if data:
+            directory[code] = Tag(kind, data)
+    left_out = []
+    for keyword, text in metadata.text.items():
+        if keyword in tags.FOR_TEXT and tags.FOR_TEXT[keyword] not in directory:
+            directory[tags.FOR_TEXT[keyword]] = Tag(ASCII, text.encode(errors="surrogateescape"))
+        else:
+            left_out.append(keyword)
+    return directory, left_out
+
+
+def _extra_tag(file: Any, code: int, tag: Tag | Directory, big: bool) -> tuple[Any, ...]:
+    if isinstance(tag, Tag):
+        return code, ASCII if tag.type == _UTF8 else tag.type, tag.length, tag.data
+    # tifffile writes no EXIF or GPS directory, so it goes in the file ahead of its page.
+    stream = file.filehandle
+    stream.write(bytes(stream.seek(0, 2) % 2))
+    offset = stream.tell()
+    stream.write(pack(tag, offset, big=big))
+    return tifffile.TIFF.TAGS[code], LONG8 if big else LONG, 1, offset
+
+
+def _multiply_by_alpha(page: Raster) -> None:
+    rows, channels = page.rows, page.channels
+    for span in spans(len(rows)):
+        values = to_unit(rows[span])
+        rows[span, :channels] = from_unit(values[:, :channels] * values[:, [channels]], rows.dtype)

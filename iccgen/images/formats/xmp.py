@@ -1,0 +1,11 @@
+"""XMP packets, which are carried as they are but for what they say of colour."""
+
+import re
+
+_NAMES = rb"(?:photoshop:ICCProfile|photoshop:ColorMode|exif:ColorSpace)"
+_AS_ATTRIBUTE = rb"\s" + _NAMES + rb"""=(?:"[^"<]*"|'[^'<]*')"""
+_AS_ELEMENT = rb"<" + _NAMES + rb">[^<]*</" + _NAMES + rb">"
+
+
+def without_color_space(packet: bytes) -> bytes:
+    return re.sub(_AS_ATTRIBUTE + b"|" + _AS_ELEMENT, b"", packet)

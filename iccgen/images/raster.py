@@ -1,0 +1,75 @@
+"""An image in memory, whatever format it came from."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from iccgen.cmm import CHANNELS
+from iccgen.errors import ImageError
+
+Pixels: TypeAlias = NDArray[Any]  # uint8 or uint16 over their whole range, or floats from 0 to 1
+Extra = Literal["other", "associated alpha", "alpha"]  # in the order of TIFF's ExtraSamples
+
+MAX_PIXELS = 10**9  # in a file; a print of 1.5 by 4 m at 300 pixels an inch has 840 million
+MAX_METADATA = 2**26  # bytes
+
+_CACHED_PIXELS = 2**16  # so many stay in the processor's cache between numpy's steps
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metadata:
+    dpi: tuple[float, float] | None = None
+    exif: bytes = b""  # starts with a TIFF header; holds the orientation
+    xmp: bytes = b""
+    photoshop: bytes = b""  # image resources, such as IPTC captions and clipping paths
+    text: Mapping[str, str] = field(default_factory=dict)  # under PNG's keywords
+    jpeg_segments: tuple[tuple[int, bytes], ...] = ()  # any others, with their markers
+    png_chunks: tuple[tuple[bytes, bytes], ...] = ()  # any others, with their names
+    jpeg_quality: int = 95
+    tiff_compression: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """Colour is never multiplied by alpha here: "associated" only says how the file had it."""
+
+    pixels: Pixels  # (height, width, colour channels and then extras)
+    space: str  # GRAY, RGB or CMYK
+    extras: tuple[Extra, ...] = ()
+    profile: bytes | None = None
+    metadata: Metadata = field(default_factory=Metadata)
+    notes: tuple[str, ...] = ()  # what the user should know of it
+
+    @property
+    def channels(self) -> int:
+        return CHANNELS[self.space]
+
+    @property
+    def rows(self) -> Pixels:
+        """One row for each pixel."""
+        return self.pixels.reshape(-1, self.pixels.shape[-1])
+
+
+def check_size(pixels: int) -> None:
+    if not 0 < pixels <= MAX_PIXELS:
+        raise ImageError(f"has {pixels:,} pixels; the limit is from 1 to {MAX_PIXELS:,}")
+
+
+def full_scale(dtype: DTypeLike) -> int:
+    return np.iinfo(np.dtype(dtype).name).max if np.dtype(dtype).kind == "u" else 1
+
+
+def to_unit(pixels: Pixels) -> Pixels:
+    return np.divide(pixels, full_scale(pixels.dtype), dtype=float)
+
+
+def from_unit(values: Pixels, dtype: DTypeLike) -> Pixels:
+    scaled = np.clip(values, 0, 1) * full_scale(dtype)
+    return (np.rint(scaled) if np.dtype(dtype).kind == "u" else scaled).astype(dtype)
+
+
+def spans(count: int, length: int = _CACHED_PIXELS) -> Iterator[slice]:
+    return (slice(start, min(start + length, count)) for start in range(0, count, length))

@@ -1,0 +1,36 @@
+"""The colours that an image holds."""
+
+import numpy as np
+
+from iccgen import cmm
+from iccgen.arrays import Floats
+from iccgen.errors import ImageError
+from iccgen.files import PathLike
+from iccgen.images.formats import blaming, read_image
+from iccgen.images.profiles import source_of
+from iccgen.images.raster import Raster, to_unit
+
+
+def sample_colors(path: PathLike, count: int = 20_000) -> Floats:
+    """The media-relative Lab of up to `count` pixels of an image file, drawn evenly: (n, 3).
+
+    The embedded profile is honoured, and transparent pixels are left out. The same file always
+    gives the same sample.
+    """
+    with blaming(path):
+        pages = read_image(path)
+        lab = np.concatenate([_sample(page, -(-count // len(pages))) for page in pages])
+        if not len(lab):
+            raise ImageError("is wholly transparent")
+    return lab[:count]
+
+
+def _sample(raster: Raster, count: int) -> Floats:
+    source, _ = source_of(raster, None)
+    rows = raster.rows
+    if raster.extras and raster.extras[0] != "other":
+        rows = rows[rows[:, raster.channels] > 0]
+    chosen = np.random.default_rng(0).choice(len(rows), min(count, len(rows)), replace=False)
+    colors = to_unit(rows[np.sort(chosen), : raster.channels]).clip(0, 1)
+    channels = cmm.CHANNELS[cmm.space_of(source)]
+    return cmm.to_lab(np.broadcast_to(colors, (len(colors), channels)), source)
