@@ -6,12 +6,13 @@ from iccgen.measurements.formats import read_tables
 from iccgen.measurements.formats.cgats import format_cgats, parse_cgats, quoted
 from iccgen.measurements.formats.table import Table
 from iccgen.measurements.patches import Conditions, Measurements
-from iccgen.measurements.reading import read_measurements
+from iccgen.measurements.reading import embedded_measurements, read_measurements
 
 __all__ = [
     "Conditions",
     "Measurements",
     "Table",
+    "embedded_measurements",
     "embedded_text",
     "format_cgats",
     "parse_cgats",

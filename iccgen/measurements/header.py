@@ -5,7 +5,7 @@ import re
 from iccgen.measurements.formats.table import Table, to_number
 
 # Where a file describes its instrument in prose. TITLE is what stands above a spreadsheet's table.
-_PROSE = ("MEASUREMENT_SOURCE", "INSTRUMENTATION", "TITLE")
+_PROSE = ("MEASUREMENT_SOURCE", "MEASUREMENT_GEOMETRY", "INSTRUMENTATION", "TITLE")
 _CONDITION = re.compile(r"(?<![A-Z0-9/])M[0-3](?![A-Z0-9])")
 _FILTERS = {"M2": r"UV(?:[ _-]?(?:CUT|EX\w*))?", "M3": r"POL\w*", "M1": "D50"}
 _LIGHT = r"(D ?\d\d|[ABCE]|FL?\d\d?|TL ?84|CWF|LED[\w-]*)\b"
@@ -20,6 +20,8 @@ def require_printer(table: Table) -> None:
     kind = table.keywords.get("DEVICE_CLASS", "").upper()
     if kind in ("DISPLAY", "EMISINPUT") or "LUMINANCE_XYZ_CDM2" in table.keywords:
         device = "a display"
+    elif table.kind == "SPECT":
+        device = "a display or a light"
     elif kind == "INPUT" or table.kind.startswith(("IT8.7/1", "IT8.7/2")):
         device = "a scanner or camera (an input device)"
     else:

@@ -1,6 +1,5 @@
 """From files to measurements: choose the tables, join each to its chart, and merge them."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,19 +8,22 @@ import numpy as np
 
 from iccgen.arrays import Floats, Indices
 from iccgen.color.lab import xyz_to_lab
-from iccgen.color.spectra import Illuminant, named_illuminant
+from iccgen.color.spectra import Illuminant
 from iccgen.errors import MeasurementError, SettingsError
 from iccgen.files import PathLike
+from iccgen.icc.profile import ProfileLike, read_profile
 from iccgen.measurements.colors import read_colors
 from iccgen.measurements.device_values import DeviceValues, read_device_values
 from iccgen.measurements.formats import read_tables
+from iccgen.measurements.formats.profile import embedded_tables
 from iccgen.measurements.formats.table import Table
 from iccgen.measurements.joining import find_on_chart, ways_to_join
+from iccgen.measurements.lights import read_illuminant
 from iccgen.measurements.merging import merge
 from iccgen.measurements.patches import Measurements, tidied
+from iccgen.measurements.places import places_in
 from iccgen.measurements.selection import PREFERRED_CONDITIONS, choose_condition, sort_tables
 
-_PLACE = re.compile(r"(\d{1,2}[-_ ]?)?[A-Za-z]{1,2}[-_ ]?\d{1,3}|\d{1,3}[A-Za-z]{1,2}")
 _SAME_DEVICE_VALUE = 0.011  # software rounds a chart to 8 bits, or to whole percentages
 _MOST_BLANK = 3  # different patches that read exactly zero; fewer are left to the misread test
 
@@ -37,10 +39,25 @@ def read_measurements(
     """
     if not paths:
         raise MeasurementError("give at least one file of measurements")
+    light = None if illuminant is None else read_illuminant(illuminant)
+    patches = _assemble([read_tables(path) for path in paths], condition, light)
+    return replace(patches, sources=tuple(dict.fromkeys(map(Path, paths))))
+
+
+def embedded_measurements(
+    profile: ProfileLike, condition: str | None = None
+) -> Measurements | None:
+    """The measurements inside a profile (a path, bytes or a Profile), or None if it has none."""
+    tables = embedded_tables(read_profile(profile), "the profile")
+    return replace(_assemble([tables], condition, None), sources=()) if tables else None
+
+
+def _assemble(
+    contents: Sequence[Sequence[Table]], condition: str | None, light: Illuminant | None
+) -> Measurements:
     if condition is not None and (condition := condition.upper()) not in PREFERRED_CONDITIONS:
         raise SettingsError(f"condition must be one of M0, M1, M2, M3, not {condition!r}")
-    light = None if illuminant is None else named_illuminant(str(illuminant))
-    files = [sort_tables(read_tables(path)) for path in paths]
+    files = [sort_tables(tables) for tables in contents]
     charts = [
         values for _, held in files for table in held if (values := read_device_values(table))
     ]
@@ -56,7 +73,7 @@ def read_measurements(
             raise chart.table.error(
                 "no file holds measurements of this chart; add them, or leave the chart out"
             )
-    return tidied(replace(merge(parts), sources=tuple(dict.fromkeys(map(Path, paths)))))
+    return tidied(merge(parts))
 
 
 def _measurements(
@@ -70,7 +87,7 @@ def _measurements(
             "too, or also give the chart's own file (.ti1, .ti2, .txf or reference .txt)"
         )
     colors = read_colors(table, light)
-    lab, places = xyz_to_lab(colors.xyz), _places(table)
+    lab, places = xyz_to_lab(colors.xyz), places_in(table)
     if own:
         space, device = own.space, own.scaled(own.written, lab[:, 0])
         chart, rows = _chart_with(device, table, charts, lab[:, 0])
@@ -78,7 +95,7 @@ def _measurements(
         chart, rows = find_on_chart(table, lab, charts)
         space, device = chart.space, chart.scaled(chart.written[rows], lab[:, 0])
     if chart:
-        on_chart = _places(chart.table)
+        on_chart = places_in(chart.table)
         places = tuple(on_chart[row] or place for row, place in zip(rows, places))
         space = space.limited(space.ink_limit or chart.space.ink_limit)
     blank = ~colors.xyz.round(6).any(1)
@@ -112,15 +129,6 @@ def _same_patches(chart: DeviceValues, other: DeviceValues) -> bool:
     """Whether one is the other, or its .ti1: the same device values, but for order and padding."""
     first, second = (np.unique(values.written, axis=0) for values in (chart, other))
     return first.shape == second.shape and np.allclose(first, second, atol=0.5)
-
-
-def _places(table: Table) -> tuple[str, ...]:
-    if table.has("SAMPLE_LOC"):
-        return tuple(table.column("SAMPLE_LOC"))
-    for field in ("SAMPLE_NAME", "SAMPLE_ID"):
-        if all(map(_PLACE.fullmatch, labels := table.column(field))):
-            return tuple(labels)
-    return ("",) * len(table)
 
 
 def _sheets(table: Table) -> Indices:

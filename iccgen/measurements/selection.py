@@ -15,10 +15,11 @@ PREFERRED_CONDITIONS = ("M1", "M0", "M2", "M3")
 
 def sort_tables(tables: Sequence[Table]) -> tuple[list[Table], list[Table]]:
     """One file's tables of readings, and its table that has only device values, if needed."""
-    for table in tables:
-        if table.kind != "CAL":  # Argyll's calibration curves are marked as a display's
-            header.require_printer(table)
-    usable = [table for table in tables if len(table) and table.kind != "CAL"]
+    # Calibration curves and the viewing light may come along, marked as a display's data.
+    patches = [table for table in tables if table.kind not in ("CAL", "SPECT")]
+    for table in patches or tables:
+        header.require_printer(table)
+    usable = [table for table in patches if len(table)]
     if not usable:
         raise tables[0].error("it holds no patches; give the measurements of a printed chart")
     # A .ti1 lists its density extremes in further tables, which may lack its first line.

@@ -1,14 +1,44 @@
 """The file formats. Each is read into tables, and told by its content rather than its name."""
 
-from iccgen.errors import MeasurementError
+from iccgen.errors import MeasurementError, ProfileError
 from iccgen.files import PathLike, read_bytes
-from iccgen.measurements.formats.cgats import parse_cgats
-from iccgen.measurements.formats.table import Table
+from iccgen.icc import Profile
+from iccgen.measurements.formats.cgats import is_cgats, parse_cgats
+from iccgen.measurements.formats.cxf import parse_cxf
+from iccgen.measurements.formats.profile import embedded_tables
+from iccgen.measurements.formats.spreadsheet import parse_spreadsheet
+from iccgen.measurements.formats.table import Table, to_lines, to_text
 
 MAX_BYTES = 128 * 2**20  # 20,000 spectral patches in three conditions take 70 MB as CxF
 
 
 def read_tables(path: PathLike) -> list[Table]:
     """The tables in a CGATS, CxF3, CSV or TSV file, or embedded in a profile."""
-    data = read_bytes(path, MAX_BYTES, MeasurementError)
-    return parse_cgats(data.decode("utf-8-sig", "replace"), str(path))
+    data, source = read_bytes(path, MAX_BYTES, MeasurementError), str(path)
+    if data[36:40] == b"acsp":
+        return _tables_in_profile(data, source)
+    if not data.strip():
+        raise MeasurementError(f"{source}: the file is empty; export the measurements again")
+    if b"\0" in data[:200]:
+        raise MeasurementError(
+            f"{source}: this is not a measurement file in UTF-8 text (it may be UTF-16, a "
+            'workbook or an image); export it as CGATS or CxF3, or save it as "CSV UTF-8"'
+        )
+    text = to_text(data)
+    if text.lstrip().startswith("<"):
+        return parse_cxf(text, source)
+    if is_cgats(text):
+        return parse_cgats(text, source)
+    return parse_spreadsheet(to_lines(text, source), source)
+
+
+def _tables_in_profile(data: bytes, source: str) -> list[Table]:
+    try:
+        tables = embedded_tables(Profile.from_bytes(data), source)
+    except ProfileError as cause:
+        raise MeasurementError(f"{source}: {cause}") from cause
+    if not tables:
+        raise MeasurementError(
+            f"{source}: this profile carries no measurements; give the file that it was built from"
+        )
+    return tables

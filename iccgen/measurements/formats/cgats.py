@@ -1,6 +1,5 @@
 """CGATS.17 and ISO 28178 text, read as tools and spreadsheets really write it."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
@@ -14,6 +13,8 @@ from iccgen.measurements.formats.table import (
     Table,
     add_keyword,
     check_count,
+    split_cells,
+    to_lines,
     to_number,
 )
 
@@ -24,12 +25,19 @@ _WORD = re.compile(r'[\s",;]*([^\s",;]*)"?[\s,;]*(.*)')
 _TOKEN = re.compile(r'"((?:[^"]|"")*)"|(#.*)|(\S+)')
 
 
+def is_cgats(text: str) -> bool:
+    """Whether it is CGATS, or the start of such a file."""
+    return bool(
+        re.search(r"BEGIN_DATA|NUMBER_OF_FIELDS|\A(CTI\d|CGATS|ISO28178)", text[: 2**20], re.I)
+    )
+
+
 def parse_cgats(text: str, source: str) -> list[Table]:
     """Every table in the text. Known fields get their standard names, such as SAMPLE_ID."""
     tables: list[Table] = []
     kind, names, separator = "", list[str](), "\t"
     keywords: dict[str, str] = {}
-    lines: _Lines = enumerate(text.splitlines(), 1)
+    lines: _Lines = enumerate(to_lines(text, source), 1)
     for number, line in lines:
         word, rest = _first_word(line)
         if word == "BEGIN_DATA_FORMAT":
@@ -87,19 +95,12 @@ def _value(text: str) -> str:
 
 def _tokens(line: str) -> list[str]:
     if '"' not in line and "#" not in line:
-        return line.split()
-    if line.isascii() and (end := line.rfind('"') + 1) and "#" not in line:
-        if len(line) > end and line[end].isspace():  # the numbers after the names split faster
-            return _tokens(line[:end]) + line[end:].split()
-    found = _TOKEN.findall(line)
+        return line.split(None, MAX_FIELDS)
+    end = line.rfind('"') + 1
+    if "#" not in line and line[end : end + 1].isspace():  # the numbers after names split faster
+        return _tokens(line[:end]) + _tokens(line[end:])
+    found = _TOKEN.findall(line[:100_000])
     return [bare or string.replace('""', '"') for string, comment, bare in found if not comment]
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    try:
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
-    except csv.Error:
-        return []
 
 
 def _names(start: int, first: str, lines: _Lines, source: str) -> tuple[list[str], str]:
@@ -151,7 +152,7 @@ def _split(line: str, width: int, separator: str) -> list[str]:
     tokens = _tokens(line) if separator == "\t" else []
     if len(tokens) == width:
         return tokens
-    cells = _cells(line, separator)
+    cells = split_cells(line, separator)
     if len(cells) >= width and not any(cells[width:]):
         return cells[:width]
     return tokens or cells or [line]

@@ -1,5 +1,6 @@
 """Keywords and rows of text: what every format is read into, before any of it has a meaning."""
 
+import csv
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -69,6 +70,28 @@ class Table:
     def error(self, message: str, row: int | None = None) -> MeasurementError:
         place = "" if row is None else f", {self.unit} {self.lines[row]}"
         return MeasurementError(f"{self.source}{place}: {message}")
+
+
+def to_text(data: bytes) -> str:
+    """Stray 8-bit bytes are only ever in comments and names, so they may be replaced."""
+    return data.decode("utf-8-sig", "replace")
+
+
+def to_lines(text: str, source: str) -> list[str]:
+    """Split at CR, LF or both, and at nothing else that Unicode calls a line break."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    check_count(source, text.count("\n"), 5 * MAX_ROWS, "lines")
+    return text.split("\n")
+
+
+def split_cells(line: str, separator: str) -> list[str]:
+    """One line of a spreadsheet. Nothing is split past the limit of columns."""
+    if '"' not in line or len(line) > csv.field_size_limit():
+        cells = line.split(separator if separator != " " else None, MAX_FIELDS)
+    else:
+        text = line.strip() if separator == " " else line
+        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+    return [cell.strip() for cell in cells]
 
 
 def to_number(text: str) -> float:

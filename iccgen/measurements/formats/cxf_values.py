@@ -1,0 +1,104 @@
+"""The device values and colours of one CxF3 object, as the columns and keywords of CGATS."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from iccgen.measurements.formats.fields import CMYK_FIELDS, LAB_FIELDS, RGB_FIELDS, XYZ_FIELDS
+from iccgen.measurements.formats.table import MAX_FIELDS, to_number
+
+_Keywords = tuple[tuple[str, str], ...]
+
+_SPECTRA = {"ReflectanceSpectrum": "", "TransmittanceSpectrum": "", "EmissiveSpectrum": "SPECT"}
+_COLORS = {
+    "ColorCIELab": (LAB_FIELDS, "LAB"),
+    "ColorCIELCh": (("LAB_L", "LAB_C", "LAB_H"), "LCH"),
+    "ColorCIEXYZ": (XYZ_FIELDS, "XYZ"),
+}
+_INKS = ("Cyan", "Magenta", "Yellow", "Black")
+_SPECIFIED = {
+    "MEASUREMENT_CONDITION": "MeasurementSpec/Device/DeviceIllumination",
+    "FILTER": "MeasurementSpec/Device/DeviceFilter",
+    "GEOMETRY": "MeasurementSpec/GeometryChoice/UnknownGeometry",
+    "ILLUMINANT": "TristimulusSpec/Illuminant",
+    "OBSERVER": "TristimulusSpec/Observer",
+}
+
+
+class Layout(NamedTuple):
+    """What the rows of one table have in common."""
+
+    fields: tuple[str, ...]
+    keywords: _Keywords = ()
+    kind: str = ""
+    rank: int = 0  # the lowest is the best form of a reading
+
+
+def specifications(root: Element) -> dict[str, dict[str, str]]:
+    """The keywords of each ColorSpecification, by its Id."""
+    found = {}
+    for element in root.iter("ColorSpecification"):
+        keywords = {name: element.findtext(path, "").strip() for name, path in _SPECIFIED.items()}
+        keywords["FILTER"] = keywords["FILTER"].removeprefix("Filter_")
+        for bands in element.iter("WavelengthRange"):
+            keywords |= {name: bands.get(name, "") for name in ("StartWL", "Increment")}
+        found[element.get("Id", "")] = keywords
+    return found
+
+
+def device_of(element: Element) -> tuple[Layout, list[str]] | None:
+    for group in element.findall("DeviceColorValues"):
+        for value in group:
+            parts = {part.tag: (part.text or "").strip() for part in value}
+            if value.tag == "ColorRGB":
+                # The schema's default range is 255. i1Profiler never writes another.
+                scale = parts.get("MaxRange") or value.get("MaxRange", "255")
+                layout = Layout(RGB_FIELDS, (("DEVICE_SCALE", scale),))
+                return layout, [parts.get(name, "") for name in "RGB"]
+            if value.tag in ("ColorCMYK", "ColorCMYKPlusN"):
+                spots = [spot.findtext("Percentage", "") for spot in value.findall("SpotColor")]
+                fields = (*CMYK_FIELDS, *(f"SPOT_{n + 1}" for n in range(len(spots))))
+                layout = Layout(fields, (("DEVICE_SCALE", "100"),))
+                return layout, [parts.get(name, "") for name in _INKS] + spots
+    return None
+
+
+def color_of(
+    element: Element, specified: dict[str, dict[str, str]]
+) -> Iterator[tuple[Layout, list[str]]]:
+    """Each form in which the object gives a measured colour."""
+    role = element.get("ObjectType", "")
+    for value in (value for group in element.findall("ColorValues") for value in group):
+        stated = specified.get(value.get("ColorSpecification", ""), {})
+        condition = _condition(role) or _condition(stated.get("MEASUREMENT_CONDITION", ""))
+        keywords: _Keywords = (
+            ("MEASUREMENT_CONDITION", condition),
+            ("FILTER", stated.get("FILTER", "")),
+        )
+        if value.tag in _SPECTRA:
+            values = (value.text or "").split()
+            start = value.get("StartWL") or stated.get("StartWL") or "380"
+            fields = _bands(start, stated.get("Increment", ""), len(values))
+            yield Layout(fields, keywords, _SPECTRA[value.tag]), values
+        elif value.tag in _COLORS and stated.get("GEOMETRY") != "Target":  # else only expected
+            fields, names = _COLORS[value.tag]
+            light, observer = stated.get("ILLUMINANT", ""), stated.get("OBSERVER", "")
+            unusable = light not in ("", "D50") or observer.startswith("10")
+            rank = 1 + list(_COLORS).index(value.tag) + len(_COLORS) * unusable
+            keywords += (("ILLUMINANT", light), ("OBSERVER", observer))
+            yield Layout(fields, keywords, "", rank), [value.findtext(n, "").strip() for n in names]
+
+
+def _condition(name: str) -> str:
+    """M2 from a name such as M2_Measurement or M2_UVExcluded."""
+    return name[:2] if name[:2] in ("M0", "M1", "M2", "M3") else ""
+
+
+@lru_cache(maxsize=16)
+def _bands(start: str, step: str, count: int) -> tuple[str, ...]:
+    """With no stated step, 10 nm: a spectrum that then runs past the visible gets no names."""
+    first, spacing = to_number(start), to_number(step or "10")
+    if not step and not 700 <= first + spacing * (count - 1) <= 830:
+        return ("",) * count
+    return tuple(f"SPECTRAL_{first + spacing * band:g}" for band in range(min(count, MAX_FIELDS)))
