@@ -1,14 +1,16 @@
 """The two basis functions. Each is a product over its inputs, of their differences d."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 
 from iccgen.arrays import Floats
 
 
+@dataclass(frozen=True)
 class Basis(ABC):
-    precision: type[np.floating]
+    precision: type[np.floating] = np.float32
 
     @abstractmethod
     def between(self, first: Floats, second: Floats) -> Floats:
@@ -20,15 +22,13 @@ class Basis(ABC):
 
 
 class Gaussian(Basis):
-    """exp(-Σ d² / 2): infinitely smooth. It carries nearly all of the colour, so it needs doubles."""
-
-    precision = np.float64
+    """exp(-Σ d² / 2): infinitely smooth."""
 
     def between(self, first: Floats, second: Floats) -> Floats:
         exponent = first.T @ second
         exponent -= (first**2).sum(0)[:, None] / 2
         exponent -= (second**2).sum(0) / 2
-        return np.exp(exponent, out=exponent)
+        return np.exp(exponent.astype(self.precision, copy=False))
 
     def log_slope(self, differences: Floats) -> Floats:
         return -differences
@@ -36,8 +36,6 @@ class Gaussian(Basis):
 
 class Matern(Basis):
     """Π (1 + |d|) exp(-|d|), Matérn 3/2: its slope is continuous, but it can turn sharply."""
-
-    precision = np.float32
 
     def between(self, first: Floats, second: Floats) -> Floats:
         shape = first.shape[1], second.shape[1]

@@ -12,7 +12,7 @@ from itertools import permutations
 import numpy as np
 
 from iccgen.arrays import Floats
-from iccgen.models.rbf.kernel import Kernel
+from iccgen.models.rbf.kernel import Kernel, Points
 
 _CENTERS_AT_ONCE = 512  # bounds the memory, and the rounding in single-precision sums
 
@@ -20,24 +20,28 @@ _CENTERS_AT_ONCE = 512  # bounds the memory, and the rounding in single-precisio
 def sum_on_grid(kernel: Kernel, centers: Floats, weights: Floats, axes: Sequence[Floats]) -> Floats:
     """`kernel.covariance(mesh(axes), centers) @ weights`, shaped (*sizes, 3)."""
     inks = [kernel.space.ink(np.asarray(axis, float)) for axis in axes]
-    curved = kernel.curved(centers)
+    points = kernel.points(centers)
     total = np.zeros((*map(len, inks), 3))
     for start in range(0, len(centers), _CENTERS_AT_ONCE):
         some = slice(start, start + _CENTERS_AT_ONCE)
         for term in range(len(kernel.terms)):
-            total += _term_on_grid(kernel, term, curved[:, some], weights[some], inks)
+            total += _term_on_grid(kernel, term, points.part(some), weights[some], inks)
     return total
 
 
 def _term_on_grid(
-    kernel: Kernel, term: int, centers: Floats, weights: Floats, inks: list[Floats]
+    kernel: Kernel, term: int, centers: Points, weights: Floats, inks: list[Floats]
 ) -> Floats:
     basis, inputs = kernel.terms[term]
-    weights = (weights * kernel.term_variances[term]).astype(basis.precision)
+    amplitude, tilts = np.exp(kernel.parameters.amplitudes[term]), kernel.parameters.tilts[term]
+    weights = (weights * amplitude * centers.heights[term, :, None]).astype(basis.precision)
 
     def factor(index: int, ink: Floats) -> Floats:
         rate = kernel.rates[term, index]
-        return basis.between(rate * kernel.curve(index, ink)[None], rate * centers[None, index])
+        nodes = kernel.curve(index, ink)
+        values = basis.between(rate * nodes[None], rate * centers.curved[None, index])
+        values *= np.exp(tilts[index] * (2 * ink[:, None] - 1))
+        return values
 
     factors = [factor(*each) for each in enumerate(inks)]
     if inputs == len(inks):

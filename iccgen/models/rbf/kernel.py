@@ -1,7 +1,8 @@
 """How alike two patches' colours are expected to be, given their device values.
 
-    k(x, x') = Σ over terms of  amplitude² · basis(rates · (curves(x) - curves(x')))
+    k(x, x') = Σ over terms of  height(x) · height(x') · basis(rates · (curves(x) - curves(x')))
 
+A term's height is its amplitude, tilted by each ink, since heavy black hides the other inks' detail.
 The inputs are the amounts of ink. An RGB driver's separation has creases along the grey axis and
 between hue sectors, so for RGB the same three amounts, sorted, are inputs too.
 """
@@ -35,9 +36,11 @@ class Parameters(NamedTuple):
     """Everything that is tuned. All are logarithms, so any value is valid."""
 
     amplitudes: Floats  # (terms,) in Lab units
+    tilts: Floats  # (terms, inputs) of the height, from half ink to full
     rates: Floats  # (terms, inputs) reciprocals of length scales
     bends: Floats  # (inputs, CURVE_DEGREE) Chebyshev coefficients of each curve's log slope
     noise: Floats  # (1,) of one reading, in Lab units
+    noise_tilts: Floats  # (inputs,)
     drift: Floats  # (1,) between prints, in Lab units
 
     def flat(self) -> Floats:
@@ -48,12 +51,22 @@ class Parameters(NamedTuple):
         return Parameters(*(piece.reshape(part.shape) for piece, part in zip(pieces, self)))
 
 
+class Points(NamedTuple):
+    """Device values as the terms see them."""
+
+    curved: Floats  # (inputs, n)
+    heights: Floats  # (terms, n)
+
+    def part(self, rows: slice) -> "Points":
+        return Points(self.curved[:, rows], self.heights[:, rows])
+
+
 def has_creases(space: DeviceSpace) -> bool:
     return space.additive and space.size == 3
 
 
 def blocks(rows: int, columns: int, entries: int = _BLOCK) -> Iterator[slice]:
-    step = max(entries // columns, 8)
+    step = max(entries // max(columns, 1), 8)
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
@@ -64,22 +77,27 @@ class Kernel:
     parameters: Parameters
 
     @cached_property
-    def term_variances(self) -> list[float]:
-        return np.exp(2 * self.parameters.amplitudes).tolist()
-
-    @cached_property
     def rates(self) -> Floats:
         return np.exp(self.parameters.rates)
 
     @property
     def noise_variance(self) -> float:
-        """Of one reading, in squared Lab units."""
-        return float(np.exp(2 * self.parameters.noise[0])) + self.least_variance
+        """Of one reading of a mid-tone, in squared Lab units."""
+        middle = np.full((1, self.space.size), 0.5)
+        return float((self.noise(middle) + self.least_noise(middle))[0])
 
-    @property
-    def least_variance(self) -> float:
+    def noise(self, device: Floats) -> Floats:
+        """The variance of one reading of each patch, over `least_noise`."""
+        parameters = self.parameters
+        return np.exp(2 * (parameters.noise + parameters.noise_tilts @ self.levers(device)))
+
+    def least_noise(self, device: Floats) -> Floats:
         single = [term.basis.precision is np.float32 for term in self.terms]
-        return _LEAST_NOISE**2 + _ROUNDING * float(np.dot(single, self.term_variances))
+        return _LEAST_NOISE**2 + _ROUNDING * (self._heights(device)[single] ** 2).sum(0)
+
+    def levers(self, device: Floats) -> Floats:
+        """What the tilts multiply: each input, from -1 to 1. Shaped (inputs, n)."""
+        return 2 * self.inputs(device) - 1
 
     def inputs(self, device: Floats) -> Floats:
         """Shaped (inputs, n)."""
@@ -93,30 +111,34 @@ class Kernel:
         """The curve, then its derivative by each bend: (1 + CURVE_DEGREE, n)."""
         return np.array([np.interp(values, _KNOTS, table) for table in self._curve_tables[index]])
 
-    def curved(self, device: Floats) -> Floats:
-        """The inputs through their curves, shaped (inputs, n)."""
-        return np.array([self.curve(i, values) for i, values in enumerate(self.inputs(device))])
+    def points(self, device: Floats) -> Points:
+        curved = [self.curve(*each) for each in enumerate(self.inputs(device))]
+        return Points(np.array(curved), self._heights(device))
 
-    def term_covariance(self, index: int, first: Floats, second: Floats) -> Floats:
-        """One term, between points that have been through the curves."""
-        basis, inputs = self.terms[index]
-        rates = self.rates[index, :inputs, None]
-        values = basis.between(first[:inputs] * rates, second[:inputs] * rates)
-        values *= self.term_variances[index]
+    def term_covariance(self, term: int, first: Points, second: Points) -> Floats:
+        basis, inputs = self.terms[term]
+        rates = self.rates[term, :inputs, None]
+        values = basis.between(first.curved[:inputs] * rates, second.curved[:inputs] * rates)
+        values *= first.heights[term, :, None].astype(basis.precision)
+        values *= second.heights[term].astype(basis.precision)
         return values
 
     def covariance(self, first: Floats, second: Floats) -> Floats:
         """Between the colours at two sets of device values: (n, m), in squared Lab units."""
-        first, second = self.curved(first), self.curved(second)
-        total = np.zeros((first.shape[1], second.shape[1]))
-        for rows in blocks(len(total), max(total.shape[1], 1)):
-            for index in range(len(self.terms)):
-                total[rows] += self.term_covariance(index, first[:, rows], second)
+        ours, theirs = self.points(first), self.points(second)
+        total = np.zeros((len(first), len(second)))
+        for rows in blocks(*total.shape):
+            for term in range(len(self.terms)):
+                total[rows] += self.term_covariance(term, ours.part(rows), theirs)
         return total
 
     def variance(self, device: Floats) -> Floats:
         """The diagonal of `covariance(device, device)`."""
-        return np.full(len(device), sum(self.term_variances))
+        return (self._heights(device) ** 2).sum(0)
+
+    def _heights(self, device: Floats) -> Floats:
+        amplitudes, tilts = self.parameters.amplitudes, self.parameters.tilts
+        return np.exp(amplitudes[:, None] + tilts @ self.levers(device))
 
     @cached_property
     def _curve_tables(self) -> Floats:

@@ -47,8 +47,11 @@ def _sparse(kernel: Kernel, samples: Samples, drift: Floats) -> Posterior:
 
     What the centres cannot express at a sample counts as noise there (the "FITC" approximation).
     """
-    centers = samples.subset(_SPARSE_CENTERS).device
-    root = inverse_factor(cholesky(kernel.covariance(centers, centers), kernel.least_variance))
+    chosen = samples.subset(_SPARSE_CENTERS)
+    centers = chosen.device
+    root = inverse_factor(
+        cholesky(kernel.covariance(centers, centers), kernel.least_noise(centers))
+    )
     features = np.empty((len(samples), len(centers) + drift.shape[1]))
     bases, features[:, len(centers) :] = features[:, : len(centers)], drift
     parts = list(blocks(len(samples), len(centers), _LARGE_BLOCK))
@@ -67,6 +70,8 @@ def _sparse(kernel: Kernel, samples: Samples, drift: Floats) -> Posterior:
     weights, drift_weights = root.T @ coefficients[: len(centers)], coefficients[len(centers) :]
 
     # For variances, only the centres count as measured, which errs on the high side.
-    root = inverse_factor(cholesky(kernel.covariance(centers, centers), kernel.noise_variance))
+    root = inverse_factor(
+        cholesky(kernel.covariance(centers, centers), chosen.noise_variances(kernel))
+    )
     variances = noise[:, 0] ** 2 / (1 - leverage)
     return Posterior(centers, weights, drift_weights, root, residuals, variances)

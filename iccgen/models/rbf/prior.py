@@ -1,4 +1,10 @@
-"""What printers are like before one is measured: where tuning starts, and how far it may stray."""
+"""What printers are like before one is measured: where tuning starts, and how far it may stray.
+
+The figures are the rounded means and spreads of kernels tuned to inkjets, dye-sublimation printers
+and presses. Each term is, in turn: the printer's overall shape, its mid-scale swells, and its kinks.
+"""
+
+from functools import cache
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -8,41 +14,56 @@ from iccgen.device import DeviceSpace
 from iccgen.models.rbf.bases import Gaussian, Matern
 from iccgen.models.rbf.kernel import CURVE_DEGREE, Kernel, Parameters, Term, has_creases
 
-# Standard deviations of the logarithms, about their typical values.
-_AMPLITUDE_SPREAD = 1.0
-_RATE_SPREAD = 0.7
-_BEND_SPREAD = 0.3 / np.sqrt(np.arange(1, CURVE_DEGREE + 1))
-_NOISE_SPREAD = 1.5
-_DRIFT_SPREAD = 1.0
-_LIKENESS = 0.6  # the correlation between one printer's channels, in rates and in curves
+# Standard deviations of the logarithms: one a term, or one a coefficient of a curve.
+_AMPLITUDE_SPREAD = np.array([0.5, 0.8, 1.0])
+_TILT_SPREAD = np.array([0.1, 0.3, 0.3])
+_RATE_SPREAD = np.array([0.3, 0.4, 0.7])
+_BEND_SPREAD = np.array([0.4, 0.3, 0.13, 0.12, 0.1])
+_NOISE_SPREAD, _NOISE_TILT_SPREAD, _DRIFT_SPREAD = 1.2, 0.15, 1.0
+_LIKENESS = 0.75  # the correlation between one printer's channels
 
 
 def typical_kernel(space: DeviceSpace) -> Kernel:
     """The kernel of a typical printer, with no data."""
     size = space.size
+    inputs = 2 * size if has_creases(space) else size
+    # The first term carries nearly all of the colour, so it alone needs double precision.
+    terms = Term(Gaussian(np.float64), size), Term(Gaussian(), inputs), Term(Matern(), inputs)
+    tilts, bends = np.zeros((len(terms), inputs)), np.zeros((inputs, CURVE_DEGREE))
     if has_creases(space):
-        terms = (Term(Gaussian(), 3), Term(Matern(), 6), Term(Matern(), 6))
-        amplitudes = [35, 4, 0.7]
-        rates = np.repeat([[1.0], [1.3], [5.0]], 6, axis=1)
+        amplitudes = [46, 3.0, 0.75]
+        rates = np.array([[0.85] * 6, [2, 2, 2, 1.9, 1.4, 1.2], [5.5, 5.5, 5, 6, 3.5, 3]])
+        bends[:, :3] = [[0.2, 0.1, 0]] * 3 + [[-0.1, 0.55, -0.3], [0.45, 0.5, 0.1], [0.2, 0.45, 0]]
     else:
-        terms = (Term(Gaussian(), size), Term(Matern(), size))
-        amplitudes = [35, 1.0]
-        rates = np.repeat([[1.0], [3.0]], size, axis=1)
-    bends = np.zeros((rates.shape[1], CURVE_DEGREE))
-    parameters = Parameters(np.log(amplitudes), np.log(rates), bends, np.log([0.25]), np.log([0.5]))
+        amplitudes = [40, 0.8, 0.45]
+        rates = np.repeat([[0.45], [2.0], [4.0]], size, axis=1)
+        bends[:, :2] = -0.2, 0.03
+        tilts[:] = -0.06
+        if space.black_channel is not None:
+            black = space.black_channel
+            rates[0, black], tilts[:, black], bends[black, :2] = 0.8, -0.35, (0.2, 0.1)
+    parameters = Parameters(
+        amplitudes=np.log(amplitudes),
+        tilts=tilts,
+        rates=np.log(rates),
+        bends=bends,
+        noise=np.log([0.25]),
+        noise_tilts=np.zeros(inputs),
+        drift=np.log([0.5]),
+    )
     return Kernel(space, terms, parameters)
 
 
-def prior_precision(kernel: Kernel) -> Floats:
+@cache
+def prior_precision(space: DeviceSpace) -> Floats:
     """The inverse covariance, among printers, of the flattened parameters."""
-    terms, inputs = kernel.parameters.rates.shape
-    alike = np.eye(inputs)
-    channels = slice(kernel.space.size)
-    alike[channels, channels] = _LIKENESS + (1 - _LIKENESS) * alike[channels, channels]
+    channels = _LIKENESS + (1 - _LIKENESS) * np.eye(space.size)
+    inputs = block_diag(channels, np.eye(3)) if has_creases(space) else channels
     covariance = block_diag(
-        _AMPLITUDE_SPREAD**2 * np.eye(terms),
-        _RATE_SPREAD**2 * np.kron(np.eye(terms), alike),
-        np.kron(alike, np.diag(_BEND_SPREAD**2)),
-        np.diag([_NOISE_SPREAD**2, _DRIFT_SPREAD**2]),
+        np.diag(_AMPLITUDE_SPREAD**2),
+        np.kron(np.diag(_TILT_SPREAD**2), np.eye(len(inputs))),
+        np.kron(np.diag(_RATE_SPREAD**2), inputs),
+        np.kron(inputs, np.diag(_BEND_SPREAD**2)),
+        np.diag([_NOISE_SPREAD, *[_NOISE_TILT_SPREAD] * len(inputs), _DRIFT_SPREAD]) ** 2,
     )
     return np.linalg.inv(covariance)

@@ -33,8 +33,7 @@ class Samples:
         return SHARED_NOISE + (1 - SHARED_NOISE) / self.counts
 
     def noise_variances(self, kernel: Kernel) -> Floats:
-        floor = kernel.least_variance
-        return floor + (kernel.noise_variance - floor) * self.noise_shares
+        return kernel.least_noise(self.device) + kernel.noise(self.device) * self.noise_shares
 
 
 def merge_repeats(device: Floats, lab: Floats, sheets: Indices) -> tuple[Samples, Indices]:

@@ -1,0 +1,106 @@
+"""The marginal likelihood of a kernel, and its derivatives.
+
+L*, a* and b* share one matrix K, and are correlated by a 3 × 3 matrix that has a closed form.
+With the colours y whitened by it, and α = K⁻¹y, the cost and its derivatives are
+
+    cost     = 3/2 log det K + 1/2 y·α
+    gradient = 1/2 Σ (3 K⁻¹ - α αᵀ) ∘ K'
+    Hessian  ≈ 1/2 (K'α)ᵀ K⁻¹ (K'α)
+
+The last is the "average information" of variance-component estimation. It costs little more than
+the gradient.
+"""
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.models.rbf.algebra import cholesky, inverse, solve
+from iccgen.models.rbf.kernel import Kernel, blocks
+from iccgen.models.rbf.samples import MID_GREY, Samples, drift_features
+
+
+def _whitening(scatter: Floats) -> Floats:
+    """The matrix, of determinant 1, that makes colours with this 3 × 3 scatter uncorrelated."""
+    floor = 0.01 * np.trace(scatter) + 1e-12  # a grey chart may have no a* or b* at all
+    root = np.linalg.cholesky(scatter + floor * np.eye(3))
+    return np.linalg.inv(root).T * np.linalg.det(root) ** (1 / 3)
+
+
+class Likelihood:
+    """How badly a kernel explains the samples."""
+
+    def __init__(self, kernel: Kernel, samples: Samples) -> None:
+        self._kernel, self._samples = kernel, samples
+        self._blocks = list(blocks(len(samples), len(samples)))
+        points, sheets = kernel.points(samples.device), samples.sheets
+        self._drift = drift_features(kernel, samples.device, sheets, np.unique(sheets))
+        matrix = self._drift @ self._drift.T
+        self._terms = [np.empty(matrix.shape, term.basis.precision) for term in kernel.terms]
+        for rows in self._blocks:
+            for term, values in enumerate(self._terms):
+                values[rows] = kernel.term_covariance(term, points.part(rows), points)
+                matrix[rows] += values[rows]
+        self._factor = cholesky(matrix, samples.noise_variances(kernel))
+        colors = samples.lab - MID_GREY
+        weights = solve(self._factor, colors)
+        whiten = _whitening(colors.T @ weights)
+        self._weights = weights @ whiten
+        misfit = np.vdot(colors @ whiten, self._weights)
+        self.cost = 3 * np.log(self._factor.diagonal()).sum() + misfit / 2
+
+    def derivatives(self) -> tuple[Floats, Floats]:
+        """The cost's gradient and approximate Hessian, by the flattened parameters. Call it once."""
+        kernel, device, weights = self._kernel, self._samples.device, self._weights
+        count = len(kernel.parameters.flat())
+        slots = kernel.parameters.refilled(np.arange(count))
+        precision = inverse(self._factor)
+        surprise = 3 * precision - weights @ weights.T
+        gradient, pulls = np.zeros(count), np.zeros((count, 3, len(device)))  # pulls are K'α
+
+        levers = np.vstack([np.ones(len(device)), kernel.levers(device)])
+        curves = [kernel.curve_gradient(*each) for each in enumerate(kernel.inputs(device))]
+        for term, (basis, inputs) in enumerate(kernel.terms):
+            rounded = surprise.astype(basis.precision, copy=False)
+            own = np.r_[slots.amplitudes[term], slots.tilts[term, :inputs]]
+            gradient[own], pulls[own] = self._by_moves(
+                term, levers[: len(own)], rounded, along_input=False
+            )
+            for index in range(inputs):
+                own = np.r_[slots.rates[term, index], slots.bends[index]]
+                moves = curves[index] * kernel.rates[term, index]
+                slope, pull = self._by_moves(term, moves, rounded, along_input=True)
+                gradient[own] += slope
+                pulls[own] += pull
+
+        own = np.r_[slots.noise, slots.noise_tilts]
+        noise = levers * kernel.noise(device) * self._samples.noise_shares
+        gradient[own], pulls[own] = noise @ surprise.diagonal(), 2 * noise[:, None] * weights.T
+        gradient[slots.drift] = np.vdot(surprise @ self._drift, self._drift)
+        pulls[slots.drift] = 2 * weights.T @ self._drift @ self._drift.T
+
+        solved = pulls.reshape(-1, len(device)) @ precision
+        return gradient, pulls.reshape(count, -1) @ solved.reshape(count, -1).T / 2
+
+    def _by_moves(
+        self, term: int, moves: Floats, surprise: Floats, *, along_input: bool
+    ) -> tuple[Floats, Floats]:
+        """Gradient and pulls for parameters that each move every sample by a row of `moves`.
+
+        They move either its log height, or its position along one input. Then the first row, which
+        is the log rate's, is also the positions.
+        """
+        basis, weights = self._kernel.terms[term].basis, self._weights.T
+        positions = moves[0].astype(basis.precision)
+        loads = np.vstack([weights, *(moves[:, None] * weights)]).astype(basis.precision)
+        forces, products = np.empty(len(positions)), np.empty(loads.shape[::-1])
+        for rows in self._blocks:
+            slopes = self._terms[term][rows]
+            if along_input:
+                slopes = slopes * basis.log_slope(positions[rows, None] - positions)
+            forces[rows] = np.vecdot(surprise[rows], slopes)
+            products[rows] = slopes @ loads.T
+        by_itself, by_others = (
+            moves[:, None] * products.T[:3],
+            products.T[3:].reshape(len(moves), 3, -1),
+        )
+        return moves @ forces, by_itself - by_others if along_input else by_itself + by_others
