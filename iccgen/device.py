@@ -3,8 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from iccgen.arrays import Floats, Mask
+from iccgen.errors import SettingsError
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,17 @@ class DeviceSpace:
         if self.additive:
             return self
         return replace(self, ink_limit=ink_limit, black_limit=black_limit)
+
+    def checked(self, device: ArrayLike) -> Floats:
+        """A caller's device values as an array, or an error if they cannot be this space's."""
+        values = np.asarray(device, float)
+        if values.shape[-1:] != (self.size,):
+            raise SettingsError(
+                f"{self.name} needs {self.size} values a colour, not {values.shape}"
+            )
+        if not (np.abs(values - 0.5) <= 0.5 + 1e-6).all():
+            raise SettingsError("device values must be from 0 to 1")
+        return values
 
     def allows(self, device: Floats, tolerance: float = 1e-6) -> Mask:
         total = np.inf if self.ink_limit is None else self.ink_limit

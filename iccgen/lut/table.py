@@ -27,6 +27,8 @@ def apply_curves(curves: tuple[Floats, ...], values: Floats) -> Floats:
     """Pass each channel through its curve, which is sampled evenly from 0 to 1."""
     columns = []
     for column, curve in zip(np.moveaxis(values, -1, 0), curves):
+        if column.dtype == np.float32:
+            curve = curve.astype(np.float32)
         position = np.clip(column, 0, 1) * (len(curve) - 1)
         below = np.floor(position)
         index = below.astype(np.intp)
@@ -35,6 +37,11 @@ def apply_curves(curves: tuple[Floats, ...], values: Floats) -> Floats:
             curve.take(index, mode="clip") + slopes.take(index, mode="clip") * (position - below)
         )
     return np.moveaxis(np.array(columns), 0, -1)
+
+
+def inverse_curve(curve: Floats, size: int = 1025) -> Floats:
+    """The curve that undoes a rising one, with `size` entries."""
+    return np.interp(np.linspace(0, 1, size), curve, np.linspace(0, 1, len(curve)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +59,12 @@ class Lut:
 
     def positions(self, values: Floats) -> Floats:
         """Where the input curves put the values in the grid."""
-        return apply_curves(self.input_curves, values) * (np.array(self.grid.shape[:-1]) - 1)
+        scaled = tuple(c * (size - 1) for c, size in zip(self.input_curves, self.grid.shape))
+        return apply_curves(scaled, values)
+
+    def node_inputs(self) -> list[Floats]:
+        """For each axis, the input values that land on its nodes. The curves must rise."""
+        return list(map(inverse_curve, self.input_curves, self.grid.shape))
 
     def __call__(self, values: Floats) -> Floats:
         """Look up values shaped (..., inputs)."""

@@ -1,0 +1,46 @@
+"""The colours that the perceptual and saturation intents make room for."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.color.rgb import RGB_SPACES
+from iccgen.device import CMYK, RGB
+from iccgen.errors import SettingsError
+from iccgen.files import PathLike
+from iccgen.tables.gamut.samples import OUTLINE_COUNT, on_skin
+
+# Most of most photographs is within sRGB. Colours beyond the source are rolled off, not clipped.
+DEFAULT = "srgb"
+_NAMED = {name.replace("-", ""): space for name, space in RGB_SPACES.items()}
+
+
+def source_colors(sources: Sequence[PathLike]) -> Floats:
+    """Lab, shaped (n, 3), that outlines all of the named spaces, profiles and images."""
+    return np.vstack([_colors(source) for source in sources or [DEFAULT]])
+
+
+def _colors(source: PathLike) -> Floats:
+    if named := _NAMED.get(re.sub(r"[-_ ]|(?<=prophoto).?rgb", "", str(source).lower())):
+        return named.to_lab(on_skin(RGB, OUTLINE_COUNT).T)
+    path = Path(source)
+    if not path.is_file():
+        raise SettingsError(
+            f"the source gamut {source} is neither a file nor one of {', '.join(RGB_SPACES)}"
+        )
+    # These load LittleCMS and the image codecs, which a usual build does without.
+    from iccgen import cmm
+    from iccgen.icc import read_profile
+    from iccgen.images import sample_colors
+
+    if path.suffix.lower() not in (".icc", ".icm"):
+        return sample_colors(path)
+    profile = read_profile(path)
+    space = {"RGB": RGB, "CMYK": CMYK}.get(profile.header.space)
+    if space is None:
+        raise SettingsError(f"{source}: a source gamut must be an RGB or CMYK profile")
+    device = on_skin(space, OUTLINE_COUNT).T
+    return cmm.to_lab(device, profile.to_bytes(), black_point_compensation=True)

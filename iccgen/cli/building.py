@@ -1,0 +1,147 @@
+"""Running `iccgen build`, and what it prints."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import typer
+
+from iccgen.arrays import Floats
+from iccgen.build import BuiltProfile, build_profile
+from iccgen.cli import REFUSED
+from iccgen.cli.output import progress, show, show_error
+from iccgen.color.lab import xyz_to_lab
+from iccgen.errors import IccgenError, OutputError, SettingsError
+from iccgen.files import check_output
+from iccgen.measurements import read_measurements
+from iccgen.settings import Condition, Settings
+
+MEASUREMENT_SUFFIXES = (".ti3", ".txt", ".cgats", ".cxf", ".mxf", ".csv", ".tsv")
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    condition: Condition | None
+    illuminant: str | None
+    compare: str | None
+
+    def build(
+        self,
+        files: Sequence[Path],
+        output: Path | None,
+        report: Path | None,
+        *,
+        replacing: bool = True,
+    ) -> None:
+        for folder in filter(Path.is_dir, files):
+            raise SettingsError(
+                f"{folder} is a folder; name its files, or add --each to build a profile for each"
+            )
+        target, replacing = output or files[0].with_suffix(".icc"), replacing and bool(output)
+        inputs = [
+            *files,
+            *self.settings.source_gamut,
+            *filter(None, [self.illuminant, self.compare]),
+        ]
+        check_output(target, inputs=inputs, replace=replacing)
+        if report:
+            check_output(report, inputs=inputs)
+            if report.resolve() == target.resolve():
+                raise OutputError(f"{report} is the profile; choose another name for the report")
+
+        with progress() as step:
+            step("Reading the measurements")
+            measurements = read_measurements(
+                *files, condition=self.condition, illuminant=self.illuminant
+            )
+            settings = replace(self.settings, description=self.settings.description or target.stem)
+            built = build_profile(measurements, settings, progress=step)
+            built.save(target, replace=replacing)
+        for label, text in [*_summary(built), ("Profile", target)]:
+            show(f"{label:15} {text}")
+        if report:
+            _write_report(built, target, report, self.compare)
+            show(f"{'Report':15} {report}")
+
+    def build_each(self, paths: Sequence[Path], folder: Path | None, report: Path | None) -> None:
+        """One bad file does not stop the rest. Profiles that exist are never replaced."""
+        if report or self.settings.description:
+            raise SettingsError("--report and --description name one profile, so not with --each")
+        files = [file for path in paths for file in _measurement_files(path)]
+        if folder:
+            try:
+                folder.mkdir(exist_ok=True)
+            except OSError as cause:
+                raise OutputError(f"{folder}: cannot be made a folder: {cause.strerror}") from cause
+        failures = 0
+        for file in files:
+            try:
+                self.build(
+                    [file], (folder or file.parent) / f"{file.stem}.icc", None, replacing=False
+                )
+            except IccgenError as error:
+                show_error(error if str(file) in str(error) else f"{file}: {error}")
+                failures += 1
+            show()
+        show(f"Built {len(files) - failures} of {len(files)} profiles.")
+        if failures:
+            raise typer.Exit(REFUSED)
+
+
+def _write_report(built: BuiltProfile, profile: Path, report: Path, compare: str | None) -> None:
+    from iccgen.quality import check_profile
+    from iccgen.quality.report import write_report
+
+    check = check_profile(
+        profile,
+        against=built.fit.measurements,
+        held_out=built.fit.held_out_lab,
+        misreads=[misread.row for misread in built.fit.misreads],
+        ink_limit=built.ink_limit.percent if built.ink_limit else None,
+    )
+    write_report(check, report, compare=compare)
+
+
+def _measurement_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = [f for f in sorted(path.glob("[!.]*")) if f.suffix.lower() in MEASUREMENT_SUFFIXES]
+    if not files:
+        raise SettingsError(f"{path} holds no file that ends in {', '.join(MEASUREMENT_SUFFIXES)}")
+    return files
+
+
+def _summary(built: BuiltProfile) -> Iterator[tuple[str, str]]:
+    fit, patches = built.fit, built.fit.measurements
+    conditions = patches.conditions
+    facts = [
+        "spectral" if patches.spectra is not None else None,
+        conditions.measurement,
+        conditions.illuminant,
+    ]
+    names = ", ".join(source.name for source in patches.sources)
+    yield (
+        "Read",
+        f"{len(patches)} {patches.space.name} patches ({', '.join(filter(None, facts))}) from {names}",
+    )
+    if fit.misreads:
+        yield "Left out", f"{len(fit.misreads)} misread; measure these again to use them:"
+    for misread in fit.misreads:
+        place = patches.places[misread.row]
+        name = f"patch {patches.ids[misread.row]}" + (f" at {place}" if place else "")
+        if len(patches.sources) > 1 and patches.sheets.any():
+            name += f" of print {patches.sheets[misread.row] + 1}"
+        yield "", f"  {name}: ΔE00 {misread.delta_e:.1f}, {misread.kind}"
+    yield "Paper", _lab(xyz_to_lab(built.model.paper_xyz))
+    yield "Black", _lab(built.black_lab)
+    if built.ink_limit:
+        yield "Ink limit", f"{built.ink_limit.percent:g}%, {built.ink_limit.origin}"
+    errors = fit.errors
+    spread = f"ΔE00 mean {errors.mean():.2f}, 95th percentile {np.percentile(errors, 95):.2f}"
+    yield "Expected error", f"{spread}, on patches held out of the fit"
+
+
+def _lab(lab: Floats) -> str:
+    return "L* {:z.1f}, a* {:z.1f}, b* {:z.1f}".format(*lab)

@@ -1,0 +1,137 @@
+"""`iccgen build`."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from iccgen.cli.verdict import CompareOption, ReportOption
+from iccgen.settings import (
+    BlackPreset,
+    Condition,
+    Kernel,
+    Method,
+    Neighborhood,
+    Norm,
+    Selection,
+    Settings,
+)
+
+
+def _under(panel: str) -> Any:
+    return lambda help, *names: typer.Option(*names, help=help, rich_help_panel=panel)
+
+
+_reading = _under("Measurements")
+_cmyk = _under("CMYK")
+_profile = _under("Profile")
+_ridge = _under("Method ridge")
+_ols = _under("Method rbf-ols")
+
+
+def build(
+    context: typer.Context,
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            help="Measurement files of one printer and paper, or a profile that holds its own."
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o", "--output", help="The profile to write. By default, beside the first file."
+        ),
+    ] = None,
+    description: Annotated[
+        str | None,
+        typer.Option(help="The name that menus show. By default, the profile's file name."),
+    ] = None,
+    ink_limit: Annotated[
+        float | None,
+        typer.Option(
+            help="CMYK: total ink in percent. By default the file's, or what the data support."
+        ),
+    ] = None,
+    report: ReportOption = None,
+    each: Annotated[
+        bool,
+        typer.Option(
+            "--each",
+            help="Build a profile for each file, or each file in a folder. -o is then a folder.",
+        ),
+    ] = False,
+    condition: Annotated[
+        Condition | None, _reading("Which readings to use, where a file has several.")
+    ] = None,
+    illuminant: Annotated[
+        str | None, _reading("The viewing light, if not D50: a name or a measured spectrum.")
+    ] = None,
+    keep_misreads: Annotated[
+        bool, _reading("Use every patch, even one that looks misread.", "--keep-misreads")
+    ] = False,
+    black: Annotated[
+        BlackPreset, _cmyk("How much black replaces the other inks.")
+    ] = Settings.black,
+    black_limit: Annotated[float, _cmyk("The most black ink, in percent.")] = Settings.black_limit,
+    black_start: Annotated[
+        float | None, _cmyk("Where black begins: 0 is paper, 95 is near black.")
+    ] = None,
+    black_strength: Annotated[
+        float | None, _cmyk("How fast black then rises, from 0 to 100.")
+    ] = None,
+    black_width: Annotated[
+        float | None, _cmyk("How far from grey black reaches, from 0 to 100.")
+    ] = None,
+    source_gamut: Annotated[
+        list[str] | None,
+        _profile(
+            "Tailor the perceptual intent to srgb, display-p3, adobe-rgb, prophoto, a profile or an image. Can be repeated."
+        ),
+    ] = None,
+    icc_version: Annotated[
+        int, _profile("4, or 2 for software that needs it.")
+    ] = Settings.icc_version,
+    method: Annotated[Method, _profile("How the printer is modelled.")] = Settings.method,
+    grid: Annotated[
+        int | None, _profile("Nodes an axis in the tables from Lab: 33, or 17 for ridge.")
+    ] = None,
+    copyright: Annotated[str, _profile("The profile's copyright notice.")] = Settings.copyright,
+    maker: Annotated[str | None, _profile("The printer's maker.")] = None,
+    model: Annotated[str | None, _profile("The printer's model.")] = None,
+    embed_measurements: Annotated[
+        bool, _profile("Keep the measurements in the profile.")
+    ] = Settings.embed_measurements,
+    compare: CompareOption = None,
+    neighborhood: Annotated[
+        Neighborhood, _ridge("Which patches each node is fitted to.")
+    ] = Settings.neighborhood,
+    neighbors: Annotated[
+        int, _ridge("k for fixed, and the least k for enclosing-min.")
+    ] = Settings.neighbors,
+    ridge: Annotated[float, _ridge("The penalty λ on slopes; 0 is plain linear.")] = Settings.ridge,
+    kernel: Annotated[Kernel, _ols("The radial basis function.")] = Settings.kernel,
+    centers: Annotated[int | None, _ols("How many centres. By default, cross-validated.")] = None,
+    kernel_width: Annotated[
+        float | None, _ols("In device values. By default, cross-validated.")
+    ] = None,
+    norm: Annotated[Norm, _ols("The error that the weights minimise.")] = Settings.norm,
+    selection: Annotated[
+        Selection, _ols("The error that chooses the centres.")
+    ] = Settings.selection,
+) -> None:
+    """Build a profile from measurements."""
+    from iccgen.cli.building import Job
+
+    chosen = {field.name: context.params[field.name] for field in fields(Settings)}
+    job = Job(
+        Settings(**chosen | {"source_gamut": tuple(source_gamut or ())}),
+        condition,
+        illuminant,
+        compare,
+    )
+    if each:
+        job.build_each(files, output, report)
+    else:
+        job.build(files, output, report)

@@ -1,0 +1,1 @@
+"""From a printer model to the look-up tables of every intent."""

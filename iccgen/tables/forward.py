@@ -1,0 +1,36 @@
+"""The table from device values to Lab."""
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.lut import IDENTITY, Lut, encode_lab
+from iccgen.lut.table import inverse_curve
+from iccgen.models.printer import PrinterModel
+
+GRID_SIZES = {3: 33, 4: 17}  # by the number of channels
+CURVE_SIZE = 1024
+EVEN_SHARE = 0.1  # of a curve's slope, so that a stretch where little happens still gets nodes
+
+
+def forward_table(model: PrinterModel) -> Lut:
+    """Sample the model behind curves along which colour changes evenly."""
+    curves = [_evening_curve(model, channel) for channel in range(model.space.size)]
+    if model.space.additive:
+        # A driver's creases lie where two channels are equal. With one curve for all channels,
+        # so do the faces of the tetrahedra.
+        curves = [np.mean(curves, 0)] * len(curves)
+    axes = [inverse_curve(curve, GRID_SIZES[model.space.size]) for curve in curves]
+    grid = np.clip(encode_lab(model.predict_grid(axes)), 0, 1)
+    return Lut(tuple(curves), grid, (IDENTITY,) * 3)
+
+
+def _evening_curve(model: PrinterModel, channel: int) -> Floats:
+    ramp = np.linspace(0, 1, 25)
+    backgrounds = model.space.ink(np.array([0.1, 0.4, 0.8]))
+    axes = [ramp if i == channel else backgrounds for i in range(model.space.size)]
+    lab = np.moveaxis(model.predict_grid(axes), channel, 0).reshape(len(ramp), -1, 3)
+    pace = np.linalg.norm(np.diff(lab, axis=0), axis=-1).mean(1)
+    pace = EVEN_SHARE + (1 - EVEN_SHARE) * pace / pace.mean()
+    slopes = np.interp(np.linspace(0, 1, CURVE_SIZE - 1), (ramp[1:] + ramp[:-1]) / 2, pace)
+    curve = np.r_[0, slopes.cumsum()]
+    return curve / curve[-1]

@@ -1,0 +1,1 @@
+"""The shape of a gamut, and how colours are brought into it."""

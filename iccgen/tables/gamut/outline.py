@@ -1,0 +1,31 @@
+"""A gamut as its greatest chroma at each hue and lightness, in LPT."""
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.color.lab import chroma, hue
+from iccgen.tables.knobs import K
+from iccgen.tables.smoothing import blur
+
+HUES = np.linspace(0, 2 * np.pi, 72, endpoint=False)
+LIGHTNESSES = np.linspace(0, 100, 51)
+
+
+def outline(lpt: Floats) -> Floats:
+    """The reach of the colours, shaped (n, 3), at `HUES` × `LIGHTNESSES`."""
+    rows = np.rint(hue(lpt) / HUES[1]).astype(int) % len(HUES)
+    columns = np.rint(np.clip(lpt[:, 0], 0, 100) / LIGHTNESSES[1]).astype(int)
+    reach = np.zeros((len(HUES), len(LIGHTNESSES)))
+    np.maximum.at(reach, (rows, columns), chroma(lpt))
+    # A gamut widens up to its cusp and narrows after it, which fills the bins that no colour hit.
+    rising = np.maximum.accumulate(reach, 1)
+    falling = np.maximum.accumulate(reach[:, ::-1], 1)[:, ::-1]
+    return np.minimum(rising, falling)
+
+
+def cusps(reach: Floats) -> tuple[Floats, Floats]:
+    """The lightness and the chroma of the most vivid colour of each hue."""
+    widest = reach.max(1) + 1e-6
+    nearness = (reach / widest[:, None]) ** 30 + 1e-9
+    lightness = nearness @ LIGHTNESSES / nearness.sum(1)
+    return blur(lightness, [K("CUSP_BLUR", 1.5)], circular=[0]), blur(widest, [K("CUSP_BLUR", 1.5)], circular=[0])

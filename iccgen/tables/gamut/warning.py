@@ -1,0 +1,32 @@
+"""The `gamt` table, which tells printable colours from the others."""
+
+from itertools import product
+
+import numpy as np
+
+from iccgen.lut import Lut
+from iccgen.tables.inverse.nearest import Nearest
+
+REACH = 64  # the distances that the grid holds, on either side of the skin
+TOLERANCE = 0.5  # how far outside a colour must seem, so that none on the skin is flagged
+SOLVED = 0.2  # a node that the solver comes this close to is printable
+
+
+def gamut_table(nearest: Nearest) -> Lut:
+    """A grid of signed distances from the skin, whose output curve clips those inside to zero.
+
+    With zeros at the inside nodes, every cell that straddles the skin would be wholly outside.
+    """
+    axes = nearest.axes
+    distance = nearest.distance.reshape(axes.shape)
+    outside = np.pad(np.where(distance > SOLVED, distance, -np.inf), 1, constant_values=-np.inf)
+    gaps = [np.diff(np.pad(values, 1, "edge")) for values in axes.values]
+    # A node is at least as far out as its neighbour, less the step between them.
+    signed = np.full(axes.shape, -float(REACH))
+    for offsets in product(range(3), repeat=3):
+        window = tuple(slice(offset, offset + size) for offset, size in zip(offsets, axes.shape))
+        steps = np.ix_(*((gap[:-1], 0 * gap[1:], gap[1:])[o] ** 2 for gap, o in zip(gaps, offsets)))
+        signed = np.maximum(signed, outside[window] - np.sqrt(sum(steps)))
+    signed = np.where(distance > SOLVED, distance, np.minimum(signed, 0))
+    grid = np.clip(0.5 + (signed - TOLERANCE) / (2 * REACH), 0, 1)
+    return Lut(axes.curves, grid[..., None], (np.array([0.0, 0, 1]),), lab_input=True)

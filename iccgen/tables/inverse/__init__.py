@@ -1,0 +1,5 @@
+"""Solvers that find device values for colours.
+
+They work on every point at once, in single precision, with points on the last axis: device values
+are (channels, n), and a small matrix for each point is (rows, columns, n).
+"""

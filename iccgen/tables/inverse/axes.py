@@ -1,0 +1,66 @@
+"""Where the nodes of a table from Lab lie."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.lut import decode_lab, encode_lab
+from iccgen.lut.interpolation import mesh
+from iccgen.lut.table import apply_curves
+
+CURVE_SIZE = 4 * 255 + 1  # has an entry at a* = b* = 0
+ENTRIES = decode_lab(np.linspace(0, 1, CURVE_SIZE)[:, None]).T  # L*, a* and b* of each entry
+
+
+@dataclass(frozen=True, eq=False)
+class Axes:
+    """The L*, a* and b* of the nodes. White and the grey axis are on nodes."""
+
+    values: tuple[Floats, ...]
+
+    @classmethod
+    def spread(cls, size: int, densities: Floats, black_lightness: float = 0) -> "Axes":
+        """Space nodes by a density for each of `ENTRIES`, with one at the given black."""
+        anchors = (black_lightness, 0, 0)
+        return cls(tuple(map(_spread, [size] * 3, ENTRIES, densities, anchors)))
+
+    def resized(self, size: int) -> "Axes":
+        """The same spacing with another number of nodes."""
+        old, new = np.linspace(0, 1, self.shape[0]), np.linspace(0, 1, size)
+        return Axes(tuple(np.interp(new, old, values) for values in self.values))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(map(len, self.values))
+
+    @property
+    def lab(self) -> Floats:
+        """The colour of every node: (nodes, 3)."""
+        return mesh(self.values)
+
+    @property
+    def curves(self) -> tuple[Floats, ...]:
+        """The input curves that put the nodes there."""
+        pairs = zip(ENTRIES, self.values)
+        return tuple(np.interp(x, nodes, np.linspace(0, 1, len(nodes))) for x, nodes in pairs)
+
+    @property
+    def greys(self) -> Floats:
+        """The flat indices of the nodes on the grey axis, from dark to white."""
+        a, b = (np.abs(values).argmin() for values in self.values[1:])
+        return np.arange(np.prod(self.shape)).reshape(self.shape)[:, a, b]
+
+    def positions(self, lab: Floats) -> Floats:
+        return apply_curves(self.curves, encode_lab(lab)) * (np.array(self.shape) - 1)
+
+
+def _spread(size: int, entries: Floats, density: Floats, anchor: float) -> Floats:
+    mass = np.r_[0, np.cumsum(density[1:] + density[:-1])]
+    anchor_mass = mass[np.abs(entries - anchor).argmin()]
+    before = max(round((size - 1) * anchor_mass / mass[-1]), int(anchor_mass > 0))
+    steps = np.r_[
+        np.linspace(0, anchor_mass, before + 1)[:-1],
+        np.linspace(anchor_mass, mass[-1], size - before),
+    ]
+    return entries[np.interp(steps, mass, np.arange(len(mass))).round().astype(int)]

@@ -1,0 +1,44 @@
+"""Black generation: how much K a colour should get, where it has a choice."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.color.lab import chroma
+from iccgen.settings import Settings
+
+
+@dataclass(frozen=True)
+class BlackRule:
+    """All three are percent."""
+
+    start: float  # how far from paper to black a grey is when K begins
+    strength: float  # how fast K then rises: 0 is only where needed, 100 is as much as possible
+    width: float  # how far from grey K reaches: about the chroma at which it has halved
+
+    @classmethod
+    def of(cls, settings: Settings) -> "BlackRule":
+        preset = PRESETS[settings.black]
+        return cls(
+            preset.start if settings.black_start is None else settings.black_start,
+            preset.strength if settings.black_strength is None else settings.black_strength,
+            preset.width if settings.black_width is None else settings.black_width,
+        )
+
+    def aim(self, lab: Floats, black_lightness: float) -> Floats:
+        """K from 0 to 1 for colours shaped (n, 3)."""
+        darkness = 100 * (100 - lab[:, 0]) / (100 - black_lightness)
+        progress = np.clip((darkness - self.start) / (100 - self.start), 0, 1) ** 2
+        gain = (self.strength / (104 - self.strength)) ** 2
+        on_grey = gain * progress / (1 + (gain - 1) * progress + 1e-6)
+        return (on_grey / (1 + (chroma(lab) / (self.width + 5)) ** 4)).astype(np.float32)
+
+
+PRESETS = {
+    "none": BlackRule(0, 0, 0),  # and its black limit is zero
+    "light": BlackRule(40, 45, 30),
+    "medium": BlackRule(15, 58, 45),
+    "heavy": BlackRule(5, 72, 60),
+    "maximum": BlackRule(0, 100, 100),
+}

@@ -1,0 +1,38 @@
+"""Linear algebra on one small matrix a point. For 3 × 3 and 4 × 4 it is ten times LAPACK's speed."""
+
+import numpy as np
+
+from iccgen.arrays import Floats
+
+
+def times(matrices: Floats, vectors: Floats) -> Floats:
+    return np.einsum("ijn,jn->in", matrices, vectors)
+
+
+def product(left: Floats, right: Floats) -> Floats:
+    return np.einsum("ijn,jkn->ikn", left, right)
+
+
+def gram(matrices: Floats) -> Floats:
+    """AᵀA."""
+    return np.einsum("jin,jkn->ikn", matrices, matrices)
+
+
+def diagonal(matrices: Floats) -> Floats:
+    """A view of the diagonals that can be written to: (rows, n)."""
+    return np.einsum("iin->in", matrices)
+
+
+def inverse(matrices: Floats) -> Floats:
+    """Gauss-Jordan elimination, which needs no pivoting for positive definite matrices."""
+    result = matrices.copy()
+    for k, pivot_row in enumerate(result):
+        scale = 1 / pivot_row[k]
+        pivot_row[k] = 1
+        pivot_row *= scale
+        for i, row in enumerate(result):
+            if i != k:
+                factor = row[k].copy()
+                row[k] = 0
+                row -= factor * pivot_row
+    return result

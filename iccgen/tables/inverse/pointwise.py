@@ -1,0 +1,59 @@
+"""The device values whose colour is nearest to a target, each target on its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.device import DeviceSpace
+from iccgen.tables.inverse import blocks
+from iccgen.tables.inverse.limits import limited_step
+from iccgen.tables.inverse.response import Response
+from iccgen.tables.knobs import K
+
+BLACK_PULL = K("BLACK_PULL", 0.5)  # a full miss of the black aim costs as much as this squared colour error
+# Gauss-Newton leaves out the residual times the printer's curvature, which is about this.
+CURVATURE = K("CURVATURE", 50)
+LEAST_DAMPING = 0.2  # keeps the equations solvable where a channel does nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """Colours to print, each with the matrix that weighs its error."""
+
+    space: DeviceSpace
+    response: Response
+    colors: Floats  # (3, n)
+    weights: Floats  # (3, 3, n)
+
+    def linearized(self, device: Floats) -> tuple[Floats, Floats]:
+        """The weighted errors, (3, n), and their Jacobians, (3, channels, n)."""
+        colors, slopes = self.response.linearized(device)
+        errors = blocks.times(self.weights, colors - self.colors)
+        return errors, blocks.product(self.weights, slopes)
+
+    def approach(self, device: Floats, black_aim: Floats, steps: int) -> Floats:
+        """Damped Gauss-Newton. The black aim pulls weakly, so colour wins and no gamut is lost."""
+        black = self.space.black_channel
+        for _ in range(steps):
+            errors, slopes = self.linearized(device)
+            hessian, gradient = blocks.gram(slopes), np.einsum("jin,jn->in", slopes, errors)
+            distance = np.sqrt(np.einsum("jn,jn->n", errors, errors))
+            blocks.diagonal(hessian)[...] += LEAST_DAMPING + CURVATURE * distance
+            if black is not None:
+                hessian[black, black] += BLACK_PULL
+                gradient[black] += BLACK_PULL * (device[black] - black_aim)
+            device = limited_step(self.space, device, hessian, gradient)
+        return device
+
+    def best_of(self, candidates: Floats, black_aim: Floats | None = None) -> Floats:
+        """For each colour, the nearest of some device values: a start in the right valley."""
+        colors = self.response.colors(candidates)
+        metric = blocks.gram(self.weights)
+        terms = [metric.reshape(9, -1), -2 * blocks.times(metric, self.colors)]
+        monomials = [(colors[:, None] * colors).reshape(9, -1), colors]
+        if black_aim is not None and self.space.black_channel is not None:
+            black = candidates[self.space.black_channel]
+            terms.append(K("START_PULL", 100) * np.array([np.ones_like(black_aim), -2 * black_aim]))
+            monomials.append(np.array([black**2, black]))
+        return candidates[:, (np.vstack(terms).T @ np.vstack(monomials)).argmin(1)]

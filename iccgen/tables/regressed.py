@@ -1,0 +1,39 @@
+"""The colorimetric table of the `ridge` method, whose nodes are regressed one by one."""
+
+from typing import Protocol
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.lut import Lut
+from iccgen.tables.gamut.printable import Gamut
+from iccgen.tables.inverse.axes import Axes
+from iccgen.tables.inverse.lattice import OVERSHOOT, clipping_table
+from iccgen.tables.inverse.nearest import Nearest
+
+SPAN = 100  # of a* and b* on either side of grey, as in the paper
+
+
+class Inverse(Protocol):
+    curves: tuple[Floats, ...]
+
+    def nodes(self, relative_lab: Floats) -> Floats: ...
+
+
+def regressed_axes(size: int) -> Axes:
+    half = size // 2
+    opponent = np.r_[np.linspace(-SPAN, 0, half + 1)[:-1], np.linspace(0, SPAN, size - half)]
+    return Axes((np.linspace(0, 100, size), opponent, opponent))
+
+
+def regressed_table(gamut: Gamut, nearest: Nearest, inverse: Inverse) -> Lut:
+    """Nodes within a cell of the gamut take the regression's estimate for their own colour.
+
+    Farther out it would turn hues, so there they take its estimate for the nearest printable one.
+    """
+    axes = nearest.axes
+    cell = np.diff(axes.values[1]).max()
+    own = np.clip(2 - nearest.distance / cell, 0, 1)[:, None]
+    printable = gamut.lab.colors(nearest.device).T
+    nodes = inverse.nodes(own * axes.lab + (1 - own) * printable).T
+    return clipping_table(gamut.space, axes, np.clip(nodes, -OVERSHOOT, 1 + OVERSHOOT), inverse.curves)
