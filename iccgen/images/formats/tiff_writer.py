@@ -74,7 +74,7 @@ def _write_page(file: Any, page: Raster, directory: Directory, big: bool) -> Non
 
 def _compression(page: Raster) -> int:
     former = page.metadata.tiff_compression
-    return former if former and former in _LOSSLESS else COMPRESSION.LZW
+    return former if former is not None and former in _LOSSLESS else COMPRESSION.LZW
 
 
 def _directory(metadata: Metadata) -> tuple[Directory, list[str]]:

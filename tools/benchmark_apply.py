@@ -1,0 +1,101 @@
+"""Time `iccgen apply` against LittleCMS's tificc and ArgyllCMS's cctiff, on Linux.
+
+    python -m tools.benchmark_apply printer.icc [--megapixels 50] [--runs 3] [--vivid]
+
+The image is a simulated photograph in sRGB. The error is dE00 from exact conversion, on a sample.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from PIL import Image
+
+from iccgen import cmm
+from iccgen.color.difference import delta_e
+from iccgen.images.raster import from_unit, spans, to_unit
+
+SRGB = Path("/usr/share/color/icc/sRGB.icc")  # of icc-profiles-free; Argyll reads only v2
+
+
+def write_photograph(path: Path, source: Path, megapixels: float, bits: int, vivid: bool) -> str:
+    """Smooth light and colour, with a sensor's noise. A vivid one holds most of sRGB's colours."""
+    rng = np.random.default_rng(0)
+    height = round((megapixels * 1e6 / 1.5) ** 0.5)
+    size = (round(height * 1.5), height)
+    coarse = rng.uniform(0.05, 0.95, (30, 45, 1)) + rng.normal(0, 0.07, (30, 45, 3))
+    coarse = rng.random(coarse.shape) if vivid else coarse
+    planes = [Image.fromarray(coarse[..., i].astype("f4")).resize(size) for i in range(3)]
+    smooth = np.dstack(planes)
+    pixels = np.empty(smooth.shape, f"uint{bits}")
+    for rows in spans(height, 64):
+        noise = rng.standard_normal(smooth[rows].shape, "f4") * 0.006
+        pixels[rows] = from_unit(smooth[rows] + noise, pixels.dtype)
+    tifffile.imwrite(path, pixels, iccprofile=source.read_bytes(), rowsperstrip=16, metadata=None)
+    seen = np.zeros((256,) * 3, bool)
+    seen[tuple((pixels >> bits - 8).reshape(-1, 3).T)] = True
+    return f"{bits} bits, {pixels.nbytes / 1e6:.0f} MB, {seen.sum():,} colours in 8 bits"
+
+
+def measure(command: list[object], output: Path) -> tuple[float, float, float]:
+    """Wall seconds, CPU seconds and peak megabytes."""
+    output.unlink(missing_ok=True)
+    start = time.perf_counter()
+    quiet = subprocess.DEVNULL
+    process = subprocess.Popen([*map(str, command), output], stdout=quiet, stderr=quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"failed: {command}")
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024e-6
+
+
+def error(image: Path, output: Path, source: Path, profile: Path) -> str:
+    before, after = (to_unit(tifffile.imread(path)[::23, ::23]) for path in (image, output))
+    printer = profile.read_bytes()
+    exact = cmm.convert(before, source.read_bytes(), printer, "relative")
+    errors = delta_e(cmm.to_lab(exact, printer), cmm.to_lab(after, printer))
+    return f"{errors.mean():.3f} | {np.quantile(errors, 0.99):.2f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("profile", type=Path, help="a v2 printer profile, which all three read")
+    parser.add_argument("--source", type=Path, default=SRGB, help="a v2 sRGB profile")
+    parser.add_argument("--megapixels", type=float, default=50)
+    parser.add_argument("--runs", type=int, default=3, help="the fastest counts")
+    parser.add_argument("--vivid", action="store_true", help="the worst case for 8 bits")
+    options = parser.parse_args()
+    profile, source = options.profile, options.source
+    # A child's peak memory counts its parent's, so big arrays stay in another process.
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as aside:
+        image, output = Path(folder, "in.tif"), Path(folder, "out.tif")
+        for bits in 8, 16:
+            shape = (options.megapixels, bits, options.vivid)
+            print(aside.submit(write_photograph, image, source, *shape).result())
+            print("| Program | Wall s | CPU s | Peak MB | Mean error | 99th percentile |")
+            ours = ["apply", image, "-p", profile, "--intent", "relative", "--no-bpc", "-o"]
+            for name, arguments in {
+                "iccgen": ours,
+                "tificc": [f"-o{profile}", "-t1", f"-w{bits}", "-e", image],
+                "cctiff": ["-N", "-e", profile, "-ir", source, "-ir", profile, image],
+            }.items():
+                program = shutil.which(name, path=Path(sys.executable).parent) or shutil.which(name)
+                if not program:
+                    print(f"| {name} | not installed |")
+                    continue
+                runs = [measure([program, *arguments], output) for _ in range(options.runs)]
+                wall, cpu, peak = np.min(runs, 0)
+                errors = aside.submit(error, image, output, source, profile).result()
+                print(f"| {name} | {wall:.2f} | {cpu:.2f} | {peak:.0f} | {errors} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
