@@ -10,26 +10,11 @@ from scipy.stats import qmc
 from iccgen.arrays import Floats
 from iccgen.color.lab import xyz_to_lab
 from iccgen.lut.interpolation import mesh
+from iccgen.measurements import format_cgats
 from tools.virtual_printer import GLOSSY, WAVELENGTHS, to_xyz
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 TONED = replace(GLOSSY, black_tint=0.12, films=(1.0, 1.0, 1.3, 1.2))
-
-_TI3_HEAD = """CTI3
-
-DESCRIPTOR "Simulated {}; not a real printer"
-ORIGINATOR "iccgen virtual printer"
-DEVICE_CLASS "OUTPUT"
-COLOR_REP "iRGB_XYZ"
-"""
-_I1PROFILER_HEAD = """CGATS.17
-
-ORIGINATOR\t"iccgen virtual printer"
-DESCRIPTOR\t"Simulated glossy inkjet, test patches; not a real printer"
-MEASUREMENT_SOURCE\t"MeasurementCondition=M0\tFilter=no"
-ILLUMINATION_NAME\t"D50"
-OBSERVER_ANGLE\t"2"
-"""
 
 
 def grey_ramp(steps: int) -> Floats:
@@ -47,27 +32,35 @@ def training_chart() -> Floats:
     return eight_bit(np.vstack([fixed, qmc.Halton(3, scramble=False).random(231)[1:]]))
 
 
-def _table(head: str, fields: list[str], values: Floats, separator: str) -> str:
+def _table(
+    kind: str, subject: str, keywords: dict[str, str], fields: list[str], values: Floats
+) -> str:
+    label = {
+        "DESCRIPTOR": f"Simulated {subject}; not a real printer",
+        "ORIGINATOR": "iccgen virtual printer",
+    }
     rows = [[str(i), *(f"{value:z.4f}" for value in row)] for i, row in enumerate(values, 1)]
-    lines = [
-        head,
-        f"NUMBER_OF_FIELDS {len(fields) + 4}",
-        "BEGIN_DATA_FORMAT",
-        separator.join(["SAMPLE_ID", "RGB_R", "RGB_G", "RGB_B", *fields]),
-        "END_DATA_FORMAT\n",
-        f"NUMBER_OF_SETS {len(rows)}",
-        "BEGIN_DATA",
-        *map(separator.join, rows),
-        "END_DATA\n",
-    ]
-    return "\n".join(lines)
+    return format_cgats(
+        kind, label | keywords, ["SAMPLE_ID", "RGB_R", "RGB_G", "RGB_B", *fields], rows
+    )
 
 
 def _ti3(subject: str, device: Floats, spectra: Floats) -> str:
     xyz = to_xyz(spectra)
+    keywords = {"DEVICE_CLASS": "OUTPUT", "COLOR_REP": "iRGB_XYZ"}
     fields = ["XYZ_X", "XYZ_Y", "XYZ_Z", "LAB_L", "LAB_A", "LAB_B"]
     values = np.hstack([device * 100, xyz * 100, xyz_to_lab(xyz)])
-    return _table(_TI3_HEAD.format(subject), fields, values, " ")
+    return _table("CTI3", subject, keywords, fields, values)
+
+
+def _i1profiler(subject: str, device: Floats, spectra: Floats) -> str:
+    keywords = {
+        "MEASUREMENT_SOURCE": "MeasurementCondition=M0 Filter=no",
+        "ILLUMINATION_NAME": "D50",
+        "OBSERVER_ANGLE": "2",
+    }
+    fields = [f"SPECTRAL_NM{band:.0f}" for band in WAVELENGTHS]
+    return _table("CGATS.17", subject, keywords, fields, np.hstack([device * 255, spectra]))
 
 
 def fixtures() -> dict[str, str]:
@@ -76,12 +69,10 @@ def fixtures() -> dict[str, str]:
     greys = eight_bit(np.vstack([grey_ramp(52), np.ones((2, 3))]))
     scattered = np.random.default_rng(2).random((90, 3))
     test = eight_bit(np.vstack([grey_ramp(10), scattered]))
-    bands = [f"SPECTRAL_NM{band:.0f}" for band in WAVELENGTHS]
-    test_values = np.hstack([test * 255, GLOSSY.measure_spectra(test, seed=2)])
     return {
         "simulated-rgb.ti3": _ti3("glossy inkjet", chart, GLOSSY.measure_spectra(chart, seed=1)),
         "simulated-gray.ti3": _ti3("warm-toned greys", greys, TONED.measure_spectra(greys, seed=3)),
-        "simulated-rgb-test.txt": _table(_I1PROFILER_HEAD, bands, test_values, "\t"),
+        "simulated-rgb-test.txt": _i1profiler("test print", test, GLOSSY.measure_spectra(test, 2)),
     }
 
 

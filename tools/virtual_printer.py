@@ -2,18 +2,25 @@
 
 A print is a Yule-Nielsen spectral Neugebauer mixture of four inks, with dot gain, ink spreading,
 imperfect trapping and surface reflection. The RGB printers put a driver in front of that.
+As a command, this prints and measures a chart: `python -m tools.virtual_printer chart.ti2`.
 """
 
+import argparse
 import warnings
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from iccgen.arrays import Floats
 from iccgen.color.lab import D50, xyz_to_lab
 from iccgen.device import CMYK, RGB, DeviceSpace
+from iccgen.errors import IccgenError, SettingsError
+from iccgen.files import write_bytes
 from iccgen.lut.interpolation import mesh
+from iccgen.measurements import Table, format_cgats, quoted, read_tables
+from iccgen.measurements.device_values import read_device_values
 
 WAVELENGTHS = np.arange(380.0, 731, 10)
 
@@ -27,6 +34,7 @@ _DENSITIES = np.array([np.interp(WAVELENGTHS, _KNOTS, ink) for ink in (
     [1.80, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85, 1.85],
 )])
 # fmt: on
+_COPIED_KEYWORDS = ("TOTAL_INK_LIMIT", "BLACK_INK_LIMIT")
 _OVERPRINTS = mesh([np.array([0.0, 1.0])] * 4)  # the 16 Neugebauer primaries
 _REDNESS = (WAVELENGTHS - 555) / 175  # -1 at the blue end, 1 at the red
 _BRIGHTENER = np.exp(-(((WAVELENGTHS - 440) / 35) ** 2))
@@ -142,3 +150,64 @@ PRINTERS = {
         dot_gain=(0.16, 0.16, 0.16, 0.17), print_noise=0.005,
     ),
 }  # fmt: skip
+
+
+def measure_chart(chart: Table, name: str | None = None, seed: int = 0, drift: float = 0) -> str:
+    """The text of a .ti3 for a .ti1 or .ti2. By default the printer is `glossy` or `press`."""
+    values = read_device_values(chart)
+    if values is None or not chart.kind.startswith("CTI"):
+        raise chart.error("not a chart; give a .ti1 or .ti2 file")
+    name = name or ("glossy" if values.space.additive else "press")
+    printer, device = PRINTERS[name].drifted(drift, seed), values.written / 100
+    chart.refuse(np.abs(device - 0.5) > 0.501, "a device value is outside 0 to 100")
+    if values.space.size == 1:
+        device = np.repeat(1 - device if chart.has("GRAY_K") else device, 3, axis=1)
+    if device.shape[1] != printer.space.size:
+        raise SettingsError(f"{name} is {printer.space.name}, but the chart is {values.space.name}")
+
+    spectra = printer.measure_spectra(device, seed)
+    keywords = {
+        "DESCRIPTOR": f"Simulated on the virtual printer '{name}'; not a real printer",
+        "ORIGINATOR": "iccgen virtual printer",
+        "DEVICE_CLASS": "OUTPUT",
+        "COLOR_REP": chart.keywords.get("COLOR_REP", values.space.name).split("_")[0] + "_XYZ",
+        "SPECTRAL_BANDS": len(WAVELENGTHS),
+        "SPECTRAL_START_NM": WAVELENGTHS[0],
+        "SPECTRAL_END_NM": WAVELENGTHS[-1],
+    } | {key: value for key, value in chart.keywords.items() if key in _COPIED_KEYWORDS}
+    copied = [field for field in chart.fields if not field.startswith(("XYZ", "LAB", "SPEC"))]
+    columns = [
+        [
+            quoted(cell) if field in ("SAMPLE_LOC", "SAMPLE_NAME") else cell
+            for cell in chart.column(field)
+        ]
+        for field in copied
+    ]
+    columns += np.char.mod("%.4f", np.hstack([to_xyz(spectra), spectra]).T * 100).tolist()
+    rows = [row for row, patch in zip(zip(*columns), chart.column("SAMPLE_ID")) if patch != "0"]
+    measured = ["XYZ_X", "XYZ_Y", "XYZ_Z", *(f"SPEC_{band:.0f}" for band in WAVELENGTHS)]
+    return format_cgats("CTI3", keywords, copied + measured, rows)  # ID 0 only pads a strip
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description="Print and measure a chart, in simulation.")
+    parser.add_argument("chart", type=Path, help="a .ti1 or .ti2 file")
+    parser.add_argument("-o", "--output", type=Path, help="default: a .ti3 beside the chart")
+    parser.add_argument("--printer", choices=PRINTERS, help="default: glossy, or press for CMYK")
+    parser.add_argument("--seed", type=int, default=0, help="another seed is another print")
+    parser.add_argument("--drift", type=float, default=0, help="how far off it is, in about ΔE00")
+    options = parser.parse_args(arguments)
+    if options.seed < 0 or not 0 <= options.drift <= 20:
+        parser.error("--seed must be 0 or more, and --drift from 0 to 20")
+    output = options.output or options.chart.parent / f"{options.chart.stem}.ti3"
+    try:
+        chart = read_tables(options.chart)[0]
+        text = measure_chart(chart, options.printer, options.seed, options.drift)
+        write_bytes(output, text.encode(), inputs=[options.chart], replace=bool(options.output))
+    except IccgenError as error:
+        parser.exit(2, f"{error}\n")
+    print(f"Wrote simulated measurements to {output}")
+
+
+if __name__ == "__main__":
+    main()

@@ -35,7 +35,7 @@ def fit_weights(terms: Floats, lab: Floats, norm: Norm, emphasis: Floats | None)
 
 
 def least_bounds(columns: Floats, target: Floats, groups: Indices) -> Floats:
-    """The weights of orthonormal columns that minimise the sum of each row's group's worst error."""
+    """Weights of orthonormal columns that minimise the sum of each row's group's worst error."""
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     weights = target @ columns
     errors = columns @ weights - target

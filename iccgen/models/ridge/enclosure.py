@@ -15,7 +15,7 @@ _SUBSETS = np.array(list(itertools.product([False, True], repeat=3)))
 
 
 def enclose(offsets: Floats, tolerance: float) -> tuple[Indices, Floats]:
-    """The index of the last candidate needed for the least distance to enclosure, and that distance.
+    """The last candidate needed for the least distance to enclosure, and that distance.
 
     `offsets`, shaped (queries, candidates, 3), are candidates less their query, nearest first.
     """

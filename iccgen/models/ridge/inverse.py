@@ -9,9 +9,9 @@ from iccgen.models.ridge.local import LocalRegression, require_three_channels
 from iccgen.settings import Settings
 
 _STEPS = np.linspace(0, 1, 256)
-_SMOOTHING = 8  # steps. Estimates jump where a neighbourhood changes, and jumps print as bands
-_END_ZONE = 0.15  # the share of a curve, at each end, that bends to reach black or paper
-_LEAST_SLOPE = 0.05  # keeps each curve invertible
+_SMOOTHING = 16  # steps. Estimates jump where a neighbourhood changes, and jumps print as bands
+_END_ZONE = 0.5  # how much of a curve bends to reach black or paper; the grid cannot undo a kink
+_LEAST_SLOPE = 0.3  # keeps each curve invertible, and its inverse gentle
 
 
 class RidgeInverse:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import ConvexHull, Delaunay, KDTree, QhullError
 
-from iccgen.arrays import Floats, Mask
+from iccgen.arrays import Floats, Indices, Mask
 from iccgen.errors import MeasurementError
 from iccgen.models.ridge.enclosure import enclose
 from iccgen.settings import Neighborhood
@@ -40,7 +40,7 @@ class Neighborhoods:
         if rule == "natural":
             return self._topped_up(queries, self._natural(queries))
         fewest = FEWEST if rule == "enclosing" else min(max(neighbors, FEWEST), self._tree.n)
-        radii = self._tree.query(queries, [fewest])[0][:, 0]
+        radii = _nearest(self._tree, queries, fewest)[0][:, -1]
         if rule != "fixed":
             radii = np.maximum(radii, self._enclosing_radii(queries))
         return _within(self._tree, queries, radii + self._tolerance)
@@ -75,7 +75,7 @@ class Neighborhoods:
         """The enclosing radius among the nearest candidates, and the distance to enclosure."""
         radii, gaps = [], []
         for batch in np.array_split(queries, 1 + len(queries) * candidates // _BATCH):
-            distances, nearest = tree.query(batch, np.arange(1, candidates + 1))
+            distances, nearest = _nearest(tree, batch, candidates)
             last, gap = enclose(tree.data[nearest] - batch[:, None], self._tolerance)
             radii.append(distances[np.arange(len(batch)), last])
             gaps.append(gap)
@@ -88,7 +88,7 @@ class Neighborhoods:
         planes = np.unique(cells.equations, axis=0)  # a grid's cubes are cut into several cells
         planes = planes[planes[:, 3] < 0]
         centers = -planes[:, :3] / (2 * cells.paraboloid_scale * planes[:, 3:4])
-        radii = self._tree.query(centers)[0] + self._tolerance  # the spheres are empty
+        radii = _nearest(self._tree, centers, 1)[0][:, 0] + self._tolerance  # spheres are empty
         return centers, radii, _within(self._tree, centers, radii)
 
     def _natural(self, queries: Floats) -> csr_array:
@@ -101,10 +101,15 @@ class Neighborhoods:
     def _topped_up(self, queries: Floats, chosen: csr_array) -> csr_array:
         """Give a fourth neighbour, the nearest, to each query that sees only one triangle."""
         short = np.flatnonzero(np.diff(chosen.indptr) < FEWEST)
-        nearest = self._tree.query(queries[short], FEWEST)[1]
+        nearest = _nearest(self._tree, queries[short], FEWEST)[1]
         taken = np.take_along_axis(chosen[short].toarray(), nearest, 1)
         extra = nearest[np.arange(len(short)), taken.argmin(1)]
         return chosen + csr_array((np.ones(len(short), bool), (short, extra)), chosen.shape)
+
+
+def _nearest(tree: KDTree, queries: Floats, count: int) -> tuple[Floats, Indices]:
+    distances, indices = tree.query(queries, count)
+    return np.reshape(distances, (-1, count)), np.reshape(indices, (-1, count))
 
 
 def _within(tree: KDTree, centers: Floats, radii: Floats) -> csr_array:
