@@ -52,7 +52,8 @@ def named_illuminant(name: str) -> Illuminant:
     wanted = re.sub(r"^F(?=\d)", "FL", name.strip().upper())
     if wanted == "D50":
         return Illuminant("D50", _cie_table()[:, 0], _cie_table()[:, 4])
-    with warnings.catch_warnings(action="ignore"):  # it warns of optional packages that it lacks
+    # Importing it warns of optional packages that it lacks, and changes how numpy prints.
+    with warnings.catch_warnings(action="ignore"), np.printoptions():
         import colour
     for known, light in colour.SDS_ILLUMINANTS.items():
         if known.upper() == wanted:

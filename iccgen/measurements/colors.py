@@ -5,15 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from iccgen.arrays import Floats
-from iccgen.color.lab import lab_to_xyz
-from iccgen.color.spectra import NEEDED_NM, Illuminant, covers_vision, named_illuminant
+from iccgen.color.lab import D50, lab_to_xyz
+from iccgen.color.spectra import NEEDED_NM, Illuminant, named_illuminant
+from iccgen.errors import MeasurementError
 from iccgen.measurements import embedding, header
-from iccgen.measurements.formats.fields import LAB_FIELDS, XYZ_FIELDS, band_of
+from iccgen.measurements.bands import band_columns, read_spectra
+from iccgen.measurements.formats.fields import LAB_FIELDS, LCH_FIELDS, XYZ_FIELDS
 from iccgen.measurements.formats.table import Table, to_number
-from iccgen.measurements.patches import FACTOR_RANGE, Conditions, impossible_lab
+from iccgen.measurements.patches import Conditions
+from iccgen.measurements.validation import FACTOR_RANGE, impossible_lab
 
-_LCH_FIELDS = ("LAB_L", "LAB_C", "LAB_H")
-_PAIRED_VALUES = ("SPECTRAL_DEC", "SPECTRAL_PCT")  # each follows a column of SPECTRAL_NM
+_OTHER_WHITES = {  # X and Z (ASTM E308)
+    "the 10° observer": (0.9672, 0.8143),
+    "illuminant D65": (0.9505, 1.0888),
+    "illuminant D65 and the 10° observer": (0.9481, 1.0730),
+    "illuminant C": (0.9807, 1.1823),
+    "illuminant A": (1.0985, 0.3558),
+}
 _PERCENT_FROM = 2.0  # factors stay under this, and percentages of any real chart pass it
 
 
@@ -27,11 +35,9 @@ class Colors:
 
 def has_colors(table: Table) -> bool:
     """Whether it has readings: charts are exported with columns that are empty or all zero."""
-    groups = (LAB_FIELDS, _LCH_FIELDS, XYZ_FIELDS)
-    columns = _band_columns(table)
-    columns += [table.fields.index(group[1]) for group in groups[2:] if table.has(*group)]
-    columns += [table.fields.index(group[0]) for group in groups[:2] if table.has(*group)]
-    return not header.is_chart(table) and any(_filled(table, column) for column in columns)
+    fields = [table.fields[column] for column in band_columns(table)]
+    fields += [group[0] for group in (LAB_FIELDS, LCH_FIELDS, XYZ_FIELDS) if table.has(*group)]
+    return not header.is_chart(table) and any(map(table.has_values, fields))
 
 
 def read_colors(table: Table, light: Illuminant | None) -> Colors:
@@ -51,48 +57,6 @@ def read_colors(table: Table, light: Illuminant | None) -> Colors:
     return Colors(light.to_xyz(wavelengths, spectra), conditions, wavelengths, spectra)
 
 
-def read_spectra(table: Table) -> tuple[Floats, Floats] | None:
-    """Rising wavelengths and values as written, if there are enough bands to give a colour."""
-    columns = [column for column in _band_columns(table) if _filled(table, column, zeros=True)]
-    if not columns:
-        return None
-    wavelengths, values = _wavelengths(table, columns), table.numbers_at(columns)
-    order = np.argsort(wavelengths)
-    if (np.diff(wavelengths[order]) < 0.1).any():
-        raise table.error("it has two columns for one wavelength; keep one set of spectra")
-    # Some tools pad with zeros where the instrument sees nothing.
-    seen = np.flatnonzero(values.any(0)[order])
-    order = order[seen[0] : seen[-1] + 1] if len(seen) else order[:0]
-    return (wavelengths[order], values[:, order]) if covers_vision(wavelengths[order]) else None
-
-
-def _band_columns(table: Table) -> list[int]:
-    return [
-        column
-        for column, field in enumerate(table.fields)
-        if band_of(field) or (field in _PAIRED_VALUES and table.fields[column - 1] == "SPECTRAL_NM")
-    ]
-
-
-def _filled(table: Table, column: int, zeros: bool = False) -> bool:
-    return any(row[column].strip("" if zeros else "0.,-") for row in table.rows)
-
-
-def _wavelengths(table: Table, columns: list[int]) -> Floats:
-    if table.fields[columns[0]] in _PAIRED_VALUES:
-        listed = table.numbers_at([column - 1 for column in columns])
-        table.refuse(listed != listed[0], "its wavelengths differ from those of the first patch")
-        table.refuse(np.abs(listed - 700) > 500, "a wavelength is not in nanometres")
-        return listed[0]
-    named = np.array([band_of(table.fields[column]) or 0 for column in columns])
-    # Argyll rounds the names of its 3⅓ nm bands, and gives the true range in keywords.
-    ends = [to_number(table.keywords.get(f"SPECTRAL_{end}_NM", "")) for end in ("START", "END")]
-    even = np.linspace(
-        *(ends if np.allclose(ends, named[[0, -1]], 0, 0.5) else named[[0, -1]]), len(named)
-    )
-    return even if np.abs(even - named).max() <= 0.501 else named
-
-
 def _colorimetric(table: Table, light: Illuminant) -> Floats:
     if light.name != "D50":
         raise table.error(
@@ -100,16 +64,13 @@ def _colorimetric(table: Table, light: Illuminant) -> Floats:
             "export the measurements with spectra, or leave the illuminant at D50"
         )
     if other := header.other_colorimetry(table):
-        raise table.error(
-            f"its colours are for {other}, and it has no spectra; "
-            "export the measurements with spectra, or as Lab for D50 and the 2° observer"
-        )
-    lit = table.has("LAB_L") and _filled(table, table.fields.index("LAB_L"))
+        raise _not_d50(table, other)
+    lit = table.has_values("LAB_L")
     # Lab comes first: at the usual two decimals, XYZ is too coarse for the darkest patches.
     if lit and table.has(*LAB_FIELDS):
         lab = table.numbers(*LAB_FIELDS)
-    elif lit and table.has(*_LCH_FIELDS):
-        lightness, chroma, hue = table.numbers(*_LCH_FIELDS).T
+    elif lit and table.has(*LCH_FIELDS):
+        lightness, chroma, hue = table.numbers(*LCH_FIELDS).T
         hue = np.radians(hue)
         lab = np.column_stack([lightness, chroma * np.cos(hue), chroma * np.sin(hue)])
     elif table.has(*XYZ_FIELDS):
@@ -120,7 +81,29 @@ def _colorimetric(table: Table, light: Illuminant) -> Floats:
             "export the measurements with every band, or with Lab"
         )
     table.refuse(impossible_lab(lab), "no print has this Lab colour; correct it, or measure again")
+    if other := _implied_colorimetry(table, lab):
+        raise _not_d50(table, f"{other}, as its Lab and XYZ together show")
     return lab_to_xyz(lab)
+
+
+def _implied_colorimetry(table: Table, lab: Floats) -> str | None:
+    """Lab and XYZ together reveal the white that they are for, even where no keyword does."""
+    light = lab[:, 0] > 50  # rounding hides it in darker patches
+    if not (light.any() and table.has(*XYZ_FIELDS)):
+        return None
+    xyz = np.array([list(map(to_number, table.column(field))) for field in XYZ_FIELDS]).T
+    white = np.median(xyz[light].clip(0, 1e3) / lab_to_xyz(lab[light]).clip(1e-3), axis=0) * D50
+    for name, (x, z) in _OTHER_WHITES.items():
+        if white[1] > 0 and np.allclose(white, white[1] * np.array([x, 1, z]), 0.004, 0):
+            return name
+    return None
+
+
+def _not_d50(table: Table, colorimetry: str) -> MeasurementError:
+    return table.error(
+        f"its colours are for {colorimetry}, and it has no spectra; "
+        "export the measurements with spectra, or as Lab for D50 and the 2° observer"
+    )
 
 
 def _factors(table: Table, values: Floats, name: str) -> Floats:

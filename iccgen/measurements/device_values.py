@@ -34,24 +34,21 @@ class DeviceValues:
     def _full_scale(self, measured: Floats, lightness: Floats) -> float:
         if (stated := to_number(self.table.keywords.get("DEVICE_SCALE", ""))) >= 1:
             return stated
-        # A scale is believed when more than a stray value needs it.
         tops = np.sort(self.written.max(1))
-        top = tops[-1 - len(tops) // 50] / (1 + _ROUNDING)
-        if top > 255 and tops[-1] > 2**15 * 1.5:
-            return 65535
-        if top > 100:
-            return 255 if self.space.additive or 255 in tops else 100
-        if self.table.kind.startswith("CTI") and top > 1:
-            return 100
-        if 0 < top <= 1:
+        top = tops[-1 - len(tops) // 50] / (1 + _ROUNDING)  # so that a stray value does not decide
+        if top <= 1:
             return 1
-        if (
-            not self.space.additive
-            or top <= 0
-            or lightness[measured.max(1) <= 100.1].max(initial=0) > _LIGHT
-        ):
+        if top > 255 and 65535 in tops:
+            return 65535
+        if 255 in tops and top > 100:
+            return 255
+        light = lightness[measured.max(1) <= 100 * (1 + _ROUNDING)] > _LIGHT
+        if top > 100:
+            white_at_100 = (measured[lightness.argmax()] == 100).all() and light.any()
+            return 255 if self.space.additive and not white_at_100 else 100
+        if light.any() or not self.space.additive or self.table.kind.startswith("CTI"):
             return 100
-        if tops[-1] > 100.1 or header.counts_rgb_to_255(self.table):
+        if tops[-1] > 100 * (1 + _ROUNDING) or header.counts_rgb_to_255(self.table):
             return 255
         raise self.table.error(
             "its device values may run to 100 or to 255, and no light patch tells which; "
@@ -69,6 +66,8 @@ class DeviceValues:
 def device_fields(table: Table) -> tuple[DeviceSpace, tuple[str, ...]] | None:
     """The space and its columns. Inks win over RGB, which some tools add as a preview."""
     inks = [field for field in table.fields if _INK.fullmatch(field)]
+    if table.has(*RGB_FIELDS) and not any(map(table.has_values, inks)):
+        return RGB, RGB_FIELDS
     if set(inks) == set(CMYK_FIELDS):
         return CMYK, CMYK_FIELDS
     if len(inks) == 4 and _named_cmyk(table) and inks[0].endswith("_1"):

@@ -8,12 +8,13 @@ from iccgen.measurements.formats.table import Table, to_number
 _PROSE = ("MEASUREMENT_SOURCE", "MEASUREMENT_GEOMETRY", "INSTRUMENTATION", "TITLE")
 _CONDITION = re.compile(r"(?<![A-Z0-9/])M[0-3](?![A-Z0-9])")
 _FILTERS = {"M2": r"UV(?:[ _-]?(?:CUT|EX\w*))?", "M3": r"POL\w*", "M1": "D50"}
-_LIGHT = r"(D ?\d\d|[ABCE]|FL?\d\d?|TL ?84|CWF|LED[\w-]*)\b"
+_LIGHT = r"(D ?\d\d|[ABCE]|FL?\d\d?|TL ?84|CWF|LED[\w-]*)(?![A-Z0-9])"
 
 
 def is_chart(table: Table) -> bool:
     """Whether its colours are only what the chart's maker expected."""
-    return table.kind in ("CTI1", "CTI2")
+    extras = {"DENSITY_EXTREME_VALUES", "DEVICE_COMBINATION_VALUES"}  # a .ti1's later tables
+    return table.kind in ("CTI1", "CTI2") or bool(extras & table.keywords.keys())
 
 
 def require_printer(table: Table) -> None:
@@ -55,19 +56,20 @@ def measurement_condition(table: Table) -> str | None:
 def other_colorimetry(table: Table) -> str | None:
     """The observer or illuminant that its Lab and XYZ are for, if not the 2° and D50 of ICC."""
     weighting, prose = _said(table, "WEIGHTING_FUNCTION"), _said(table, *_PROSE)
+    light = _said(table, "ILLUMINANT", "ILLUMINATION_NAME", "ILLUMINATION")
     angles = (
         re.findall(r"(?<!\d)(2|10|1931|1964)(?!\d)", _said(table, "OBSERVER", "OBSERVER_ANGLE"))
         or re.findall(r"OBSERVER\W*(\d+)", weighting)
         or re.findall(r"(?<![\d/:])(2|10) ?(?:DEG|°|º|\ufffd)", prose)
-        + re.findall(r"(?:OBSERVER\w*\W*|\bD\d\d ?/ ?)(2|10)(?!\d)", prose)
+        + re.findall(r"(?:OBSERVER\w*\W*|\bD\d\d[ /_,-]+)(2|10)(?![\d.]| ?NM)", f"{light}; {prose}")
     )
     if {"10", "1964"} & set(angles):
         return "the 10° observer"
     lights = (
-        re.findall(r"\b" + _LIGHT, _said(table, "ILLUMINANT", "ILLUMINATION_NAME", "ILLUMINATION"))
+        re.findall(r"\b" + _LIGHT, light)
         or re.findall(r"ILLUMINANT\W*" + _LIGHT, weighting)
         or re.findall(r"ILLUMINA(?:NT|TION)\W*" + _LIGHT, prose)
-        or re.findall(r"(?<![\w=-])(D[567][05])\b", prose)
+        or re.findall(r"(?<![\w=-])(D[567][05])(?![A-Z0-9])", prose)
     )
     return next((f"illuminant {name}" for name in lights if name.replace(" ", "") != "D50"), None)
 

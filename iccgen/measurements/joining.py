@@ -11,6 +11,7 @@ from iccgen.measurements.formats.table import Table
 
 # Names and places come first: they follow the patch, and software often renumbers IDs.
 _LABELS = ("SAMPLE_LOC", "SAMPLE_NAME", "SAMPLE_ID")
+_MOST_LABELS = 5  # columns; a spreadsheet may have "No." as well as "ID"
 _NEEDLESS_ZEROS = re.compile(r"(?<!\d)0+(?=\d)|[.,]0+$")
 _CLEARLY_BETTER = 0.7  # one way to join beats another if it leaves this share of the misfit
 
@@ -64,7 +65,8 @@ def ways_to_join(table: Table, chart: DeviceValues) -> Iterator[Indices]:
 
 def _labels(table: Table) -> list[list[str]]:
     """Each column that tells patches apart, spelled so that A01 is a1 and 7.0 is 7."""
-    columns = [table.column(field) for field in _LABELS]
+    indices = [i for name in _LABELS for i, field in enumerate(table.fields) if field == name]
+    columns = [[row[index] for row in table.rows] for index in indices[:_MOST_LABELS]]
     useful = [
         labels for labels in columns if all(labels) and len(set(labels)) >= min(2, len(labels))
     ]

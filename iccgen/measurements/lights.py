@@ -9,7 +9,7 @@ from iccgen.arrays import Floats
 from iccgen.color.spectra import NEEDED_NM, Illuminant, covers_vision, named_illuminant
 from iccgen.errors import MeasurementError
 from iccgen.files import PathLike, read_bytes
-from iccgen.measurements.colors import read_spectra
+from iccgen.measurements.bands import read_spectra
 from iccgen.measurements.formats import MAX_BYTES, read_tables
 from iccgen.measurements.formats.table import to_lines, to_number, to_text
 

@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from iccgen.arrays import Floats, Indices, Mask
-from iccgen.color.lab import lab_to_xyz, xyz_to_lab
-from iccgen.color.spectra import NEEDED_NM, covers_vision, named_illuminant
+from iccgen.arrays import Floats, Indices
+from iccgen.color.lab import xyz_to_lab
 from iccgen.device import CMYK, GRAY, RGB, DeviceSpace
-from iccgen.errors import MeasurementError
+from iccgen.measurements.validation import checked_array, checked_colors, require
 
-FACTOR_RANGE = (-0.25, 4.0)  # noise takes dark bands below 0, and fluorescent inks far above 1
 DECIMALS = 9  # far below any instrument's noise; the text in a profile then holds every digit
 
 _SPACES = {"rgb": RGB, "cmyk": CMYK, "gray": GRAY, "grey": GRAY}
@@ -69,23 +67,25 @@ class Measurements:
         Give one of `lab` and `xyz` (absolute, D50, 2°, white at Y = 1) and `spectra` (0 to 1).
         """
         if not isinstance(space, DeviceSpace):
-            _require(
+            require(
                 str(space).lower() in _SPACES, f"space must be rgb, cmyk or gray, not {space!r}"
             )
             space = _SPACES[space.lower()]
-        values = _array("device", device, None, space.size)
-        _require(
+        values = checked_array("device", device, None, space.size)
+        require(
             np.abs(values - 0.5).max() <= 0.5 + 1e-6,
             f"device values run from 0 to 1, and these from {values.min():g} to {values.max():g}; "
             "divide 8-bit values by 255, and percentages by 100",
         )
         count = len(values)
-        colors, bands, factors = _colors(count, lab, xyz, spectra, wavelengths)
+        colors, bands, factors = checked_colors(count, lab, xyz, spectra, wavelengths)
         names = tuple(map(str, range(1, count + 1) if ids is None else ids))
         places = ("",) * count if places is None else tuple(map(str, places))
-        _require(len(names) == len(places) == count, f"ids and places need {count} entries each")
-        prints = np.zeros(count) if sheets is None else _array("sheets", sheets, count, 1)[:, 0]
-        _require(condition in (None, "M0", "M1", "M2", "M3"), "condition must be M0, M1, M2 or M3")
+        require(len(names) == len(places) == count, f"ids and places need {count} entries each")
+        prints = (
+            np.zeros(count) if sheets is None else checked_array("sheets", sheets, count, 1)[:, 0]
+        )
+        require(condition in (None, "M0", "M1", "M2", "M3"), "condition must be M0, M1, M2 or M3")
         numbered = np.unique(prints, return_inverse=True)[1]
         made = cls(space, values.clip(0, 1), colors, names, places, numbered, bands, factors)
         return tidied(replace(made, conditions=Conditions(condition)))
@@ -119,61 +119,3 @@ def tidied(patches: Measurements) -> Measurements:
     spectra = None if patches.spectra is None else patches.spectra.round(DECIMALS)
     xyz = patches.xyz.round(DECIMALS)
     return replace(patches, space=space, device=device, xyz=xyz, spectra=spectra)
-
-
-def impossible_lab(lab: Floats) -> Mask:
-    """Which values are past any print, with room for noise and fluorescent inks."""
-    return (lab < [-5, -200, -200]) | (lab > [130, 200, 200])
-
-
-def _colors(
-    count: int,
-    lab: ArrayLike | None,
-    xyz: ArrayLike | None,
-    spectra: ArrayLike | None,
-    wavelengths: ArrayLike | None,
-) -> tuple[Floats, Floats | None, Floats | None]:
-    given = sum(colors is not None for colors in (lab, xyz, spectra))
-    _require(given == 1, "give the colours as exactly one of lab, xyz and spectra")
-    if lab is not None:
-        values = _array("lab", lab, count, 3)
-        _require(
-            not impossible_lab(values).any(), "lab needs L* from 0 to 100, and signed a* and b*"
-        )
-        return lab_to_xyz(values), None, None
-    if xyz is not None:
-        return _factors("xyz", xyz, count, 3), None, None
-    _require(wavelengths is not None, "spectra need their wavelengths")
-    bands = _array("wavelengths", wavelengths, None, 1)[:, 0]
-    _require(
-        covers_vision(bands),
-        "wavelengths must rise, and cover {} to {} nm with no gaps".format(*NEEDED_NM),
-    )
-    factors = _factors("spectra", spectra, count, len(bands))
-    return named_illuminant("D50").to_xyz(bands, factors), bands, factors
-
-
-def _factors(name: str, given: object, rows: int, width: int) -> Floats:
-    values = _array(name, given, rows, width)
-    inside = FACTOR_RANGE[0] <= values.min() and values.max() <= FACTOR_RANGE[1]
-    _require(inside, f"{name} must have a perfect white at 1; divide percentages by 100")
-    return values
-
-
-def _array(name: str, given: object, rows: int | None, width: int) -> Floats:
-    try:
-        values = np.array(given, float)
-    except (TypeError, ValueError) as cause:
-        raise MeasurementError(f"{name} must be an array of numbers: {cause}") from cause
-    if values.ndim == 1 and width == 1:
-        values = values[:, None]
-    fits = values.shape[1:] == (width,) and len(values) == (rows or len(values)) > 0
-    _require(fits, f"{name} must be shaped ({rows or 'patches'}, {width}), not {values.shape}")
-    for row, _ in np.argwhere(~np.isfinite(values))[:1]:
-        raise MeasurementError(f"{name}[{row}] is not finite; correct it, or leave the patch out")
-    return values
-
-
-def _require(holds: object, message: str) -> None:
-    if not holds:
-        raise MeasurementError(message)

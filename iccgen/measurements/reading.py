@@ -68,12 +68,13 @@ def _assemble(
         )
     tables = choose_condition([measured for measured, _ in files if measured], condition)
     parts, used = zip(*(_measurements(table, charts, light) for table in tables))
+    patches = tidied(merge(parts))
     for chart in charts:
-        if not any(_same_patches(chart, other) for other in used if other):
+        if chart not in used and not _is_measured(chart, patches):
             raise chart.table.error(
                 "no file holds measurements of this chart; add them, or leave the chart out"
             )
-    return tidied(merge(parts))
+    return patches
 
 
 def _measurements(
@@ -98,7 +99,7 @@ def _measurements(
         on_chart = places_in(chart.table)
         places = tuple(on_chart[row] or place for row, place in zip(rows, places))
         space = space.limited(space.ink_limit or chart.space.ink_limit)
-    blank = ~colors.xyz.round(6).any(1)
+    blank = np.abs(colors.xyz).max(1) < 1e-6
     if len(np.unique(device[blank], axis=0)) > _MOST_BLANK:
         table.refuse(
             blank, f"{blank.sum()} patches from here on are not measured; finish the chart"
@@ -117,7 +118,7 @@ def _chart_with(
 ) -> tuple[DeviceValues | None, Indices]:
     """The chart whose device values these are, if any: it knows their places and ink limit."""
     for chart in charts:
-        if chart.space.size == device.shape[1]:
+        if _comparable(chart, device):
             for rows in ways_to_join(table, chart):
                 gaps = np.abs(chart.scaled(chart.written[rows], lightness) - device)
                 if gaps.max() <= _SAME_DEVICE_VALUE:
@@ -125,10 +126,17 @@ def _chart_with(
     return None, np.arange(0)
 
 
-def _same_patches(chart: DeviceValues, other: DeviceValues) -> bool:
-    """Whether one is the other, or its .ti1: the same device values, but for order and padding."""
-    first, second = (np.unique(values.written, axis=0) for values in (chart, other))
-    return first.shape == second.shape and np.allclose(first, second, atol=0.5)
+def _is_measured(chart: DeviceValues, patches: Measurements) -> bool:
+    """Whether the chart's device values are among the patches, whatever their IDs."""
+    spread = chart.written[:: len(chart.written) // 20 + 1] / max(chart.written.max(), 1)
+    return _comparable(chart, patches.device) and all(
+        np.abs(patches.device - device).max(1).min() <= _SAME_DEVICE_VALUE for device in spread
+    )
+
+
+def _comparable(chart: DeviceValues, device: Floats) -> bool:
+    """A grey chart is measured as RGB by software that knows no grey."""
+    return chart.space.size == device.shape[1] or {chart.space.size, device.shape[1]} == {1, 3}
 
 
 def _sheets(table: Table) -> Indices:

@@ -7,6 +7,7 @@ from iccgen.errors import MeasurementError
 from iccgen.measurements import header
 from iccgen.measurements.colors import has_colors
 from iccgen.measurements.device_values import device_fields
+from iccgen.measurements.formats.fields import missing_fields
 from iccgen.measurements.formats.table import Table
 
 # M1 is what ISO 3664 viewing light does to a print, and M0 is the nearest to it.
@@ -22,9 +23,11 @@ def sort_tables(tables: Sequence[Table]) -> tuple[list[Table], list[Table]]:
     usable = [table for table in patches if len(table)]
     if not usable:
         raise tables[0].error("it holds no patches; give the measurements of a printed chart")
-    # A .ti1 lists its density extremes in further tables, which may lack its first line.
     measured = [] if header.is_chart(usable[0]) else [t for t in usable if has_colors(t)]
     charts = [table for table in usable if device_fields(table) and table not in measured][:1]
+    if not (measured and (charts or any(map(device_fields, measured)))):
+        for field in missing_fields(usable[0].fields):
+            raise usable[0].error(f"its column of {field} is missing; export the file again")
     if not measured:
         if not charts:
             raise usable[0].error(
@@ -49,9 +52,10 @@ def choose_condition(files: Sequence[Sequence[Table]], wanted: str | None) -> li
     tables = [table for file in files for table in file]
     kept = [table for table in tables if header.measurement_condition(table) in (chosen, None)]
     # One reading is often exported as a file for each condition, and `wanted` picks among those.
-    sizes = {len(table) for table in kept if header.measurement_condition(table)}
+    charts = {_printed(table) for table in kept if header.measurement_condition(table)}
     if chosen and all(
-        chosen in held or not held or len(file[0]) in sizes for file, held in zip(files, stated)
+        chosen in held or not held or _printed(file[0]) in charts
+        for file, held in zip(files, stated)
     ):
         return kept
     listed = "; ".join(
@@ -68,6 +72,12 @@ def choose_condition(files: Sequence[Sequence[Table]], wanted: str | None) -> li
         f"measurement conditions are never mixed, and {listed}; "
         "give files of one condition, or choose one with --condition"
     )
+
+
+def _printed(table: Table) -> tuple[str, ...]:
+    """Enough of a table to tell one chart from another."""
+    _, fields = device_fields(table) or (None, ("SAMPLE_ID",))
+    return tuple(table.column(fields[0]))
 
 
 def _continues(first: Table, table: Table) -> bool:

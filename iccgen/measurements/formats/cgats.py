@@ -52,6 +52,7 @@ def parse_cgats(text: str, source: str) -> list[Table]:
             kind, keywords = "", {}
         elif rest and not word.startswith("#"):
             add_keyword(keywords, word, _value(rest))
+            check_count(source, len(keywords), MAX_FIELDS, "keywords")
         elif not (kind or word.startswith("#")):
             kind = word
     if not tables or "NUMBER_OF_SETS" in keywords or "NUMBER_OF_FIELDS" in keywords:
@@ -129,8 +130,8 @@ def _rows(
         start = line.lstrip(_PADDING + '"')[:8].upper()
         if not start or line.lstrip().startswith("#"):
             continue
-        ended = start == "END_DATA"
-        cells = [] if ended else _split(line, width, separator)
+        cells = _split(line, width, separator)
+        ended = start == "END_DATA" and not (len(cells) == width > 1 and cells[-1])
         if unfinished and (ended or len(rows[-1]) + len(cells) > width):
             raise _misshapen(source, numbers[-1], unfinished, width)
         if ended:

@@ -1,7 +1,9 @@
 """CxF3 (ISO 17972): i1Profiler's .cxf, .mxf and .txf, and other tools' files."""
 
+import gc
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
@@ -24,6 +26,19 @@ class _Patch:
     values: list[str]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The tree has no cycles, and searching it for them takes a third of the time."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
+
+
+@_collector_paused()
 def parse_cxf(text: str, source: str) -> list[Table]:
     """A table for each measurement condition, or the chart alone if nothing is measured."""
     root = parse_xml(text, source)

@@ -5,7 +5,13 @@ from functools import lru_cache
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from iccgen.measurements.formats.fields import CMYK_FIELDS, LAB_FIELDS, RGB_FIELDS, XYZ_FIELDS
+from iccgen.measurements.formats.fields import (
+    CMYK_FIELDS,
+    LAB_FIELDS,
+    LCH_FIELDS,
+    RGB_FIELDS,
+    XYZ_FIELDS,
+)
 from iccgen.measurements.formats.table import MAX_FIELDS, to_number
 
 _Keywords = tuple[tuple[str, str], ...]
@@ -13,7 +19,7 @@ _Keywords = tuple[tuple[str, str], ...]
 _SPECTRA = {"ReflectanceSpectrum": "", "TransmittanceSpectrum": "", "EmissiveSpectrum": "SPECT"}
 _COLORS = {
     "ColorCIELab": (LAB_FIELDS, "LAB"),
-    "ColorCIELCh": (("LAB_L", "LAB_C", "LAB_H"), "LCH"),
+    "ColorCIELCh": (LCH_FIELDS, "LCH"),
     "ColorCIEXYZ": (XYZ_FIELDS, "XYZ"),
 }
 _INKS = ("Cyan", "Magenta", "Yellow", "Black")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 RGB_FIELDS = ("RGB_R", "RGB_G", "RGB_B")
 CMYK_FIELDS = ("CMYK_C", "CMYK_M", "CMYK_Y", "CMYK_K")
 LAB_FIELDS = ("LAB_L", "LAB_A", "LAB_B")
+LCH_FIELDS = ("LAB_L", "LAB_C", "LAB_H")
 XYZ_FIELDS = ("XYZ_X", "XYZ_Y", "XYZ_Z")
 
 # Keys are in upper case, with no spaces or punctuation but the star.
@@ -24,6 +25,8 @@ _SPELLINGS = {
     "LAB_L": "LABL LABL* L* LSTAR CIEL CIEL* CIELABL CIELABL*",
     "LAB_A": "LABA LABA* A* ASTAR CIEA CIEA* CIELABA CIELABA*",
     "LAB_B": "LABB LABB* B* BSTAR CIEB CIEB* CIELABB CIELABB*",
+    "LAB_C": "LABC C* C*AB",
+    "LAB_H": "LABH H H* HAB",
     "XYZ_X": "XYZX CIEX CIEXYZX",
     "XYZ_Y": "XYZY CIEY CIEXYZY",
     "XYZ_Z": "XYZZ CIEZ CIEXYZZ",
@@ -34,19 +37,20 @@ _LETTERS = {"CMYK": CMYK_FIELDS, "RGB": RGB_FIELDS, "Lab": LAB_FIELDS, "XYZ": XY
 # A unit or a light after the name: "C (%)", "R [0-255]", "L* D50/2°".
 _REMARK = re.compile(r"[(\[].*|[\s_]+(?:D\d\d|M[0-3])\b.*")
 _BAND = re.compile(
-    r"(?:SPECTRAL|SPECTRUM|SPECT?|REFLECTANCE|REFL?|R|NM|WL|PCT|DEC|[\s_-])*"
-    r"([2-9]\d\d(?:[.,]\d+)?|1[01]\d\d)[\s_]*(?:NM)?"
+    r"(?:SPECTRAL|SPECTRUM|SPECT?|REFLECTANCE|REFL?|[RSTW]|NM|WL|PCT|DEC|[\s_%(\[-])*"
+    r"([2-9]\d\d(?:[.,]\d+)?|1[01]\d\d)[\s_]*(?:NM)?[\s%()\[\]]*"
 )
 
 
 def standard_fields(names: Sequence[str]) -> tuple[str, ...]:
     """Bands become SPECTRAL_380 and so on. Names that are not known only become upper case."""
     bare = [_REMARK.sub("", name[:100]).strip(" %") for name in names]
-    fields = [_standard(name.upper()) for name in bare]
+    fields = [_band_field(name) or _standard(short.upper()) for name, short in zip(names, bare)]
     # B is blue or b*, and Y is yellow or luminance: neighbours tell which, or else letter case.
     for letters, group in _LETTERS.items():
         for start in range(len(fields)):
-            if fields[start : start + len(group)] == list(letters.upper()):
+            run = fields[start : start + len(group)]
+            if run == list(letters.upper()) and group[0] not in fields:
                 fields[start : start + len(group)] = group
     for letters, group in _LETTERS.items():
         found = {
@@ -60,16 +64,32 @@ def standard_fields(names: Sequence[str]) -> tuple[str, ...]:
     return tuple(fields)
 
 
+def missing_fields(fields: Sequence[str]) -> list[str]:
+    """What a group lacks that has all but one of its columns."""
+    lacking = [
+        [
+            field
+            for letter, field in zip(letters.upper(), group)
+            if not {letter, field} & set(fields)
+        ]
+        for letters, group in _LETTERS.items()
+    ]
+    return [group[0] for group in lacking if len(group) == 1]
+
+
 def band_of(field: str) -> float | None:
     """The wavelength that a standard field's name gives, if it is that of a band."""
     match = re.fullmatch(r"SPECTRAL_([0-9]{3,4}(?:\.[0-9]+)?)", field)
     return float(match[1]) if match else None
 
 
+def _band_field(name: str) -> str | None:
+    band = _BAND.fullmatch(name[:100].upper())
+    return f"SPECTRAL_{float(band[1].replace(',', '.')):g}" if band else None
+
+
 def _standard(name: str) -> str:
-    if band := _BAND.fullmatch(name):
-        return f"SPECTRAL_{float(band[1].replace(',', '.')):g}"
-    return _STANDARD.get(re.sub(r"[^\w*]|_", "", name), name)
+    return _band_field(name) or _STANDARD.get(re.sub(r"[^\w*]|_", "", name), name)
 
 
 def _column_of(letter: str, fields: Sequence[str], names: Sequence[str]) -> int | None:

@@ -17,7 +17,7 @@ from iccgen.measurements.formats.table import (
 )
 
 _SEPARATORS = "\t;,| "
-_MOST_TITLE_LINES = 200
+_MOST_NOTES = 100  # lines above the table, and lines of text within it
 _GROUPS = (known.RGB_FIELDS, known.CMYK_FIELDS, known.LAB_FIELDS, known.XYZ_FIELDS)
 _SUMMARY = re.compile(
     r"(total|sum|average|mean|avg|median|min|max|minimum|maximum|std ?dev)\W*", re.I
@@ -31,7 +31,7 @@ def parse_spreadsheet(lines: Sequence[str], source: str) -> list[Table]:
     """One table, or one for each value in a column of measurement conditions."""
     start, separator, names = _find_header(lines, source)
     fields = known.standard_fields(names)
-    rows, numbers = [], []
+    rows, numbers, notes = [], [], set[str]()
     for number, line in enumerate(lines[start + 1 :], start + 2):
         cells = split_cells(line, separator)
         if _is_patch(cells, line):
@@ -43,11 +43,14 @@ def parse_spreadsheet(lines: Sequence[str], source: str) -> list[Table]:
             rows.append((cells + [""] * len(fields))[: len(fields)])
             numbers.append(number)
             check_count(source, len(rows), MAX_ROWS, "rows")
-        elif known.standard_fields(cells[: len(fields)]) != fields and _score(cells):
-            raise MeasurementError(
-                f"{source}, line {number}: a second table begins, with other columns; "
-                "save each table as a file of its own"
-            )
+        elif line not in notes:
+            notes.add(line)
+            check_count(source, len(notes), 10 * _MOST_NOTES, "lines that are not patches")
+            if _score(cells) and known.standard_fields(cells)[: len(fields)] != fields:
+                raise MeasurementError(
+                    f"{source}, line {number}: a second table begins, with other columns; "
+                    "save each table as a file of its own"
+                )
     keywords = _title_keywords(lines[: start + 1])
     whole = Table(source, "", keywords, fields, rows, numbers)
     for field, keyword in _PER_ROW.items():
@@ -57,14 +60,14 @@ def parse_spreadsheet(lines: Sequence[str], source: str) -> list[Table]:
 
 
 def _find_header(lines: Sequence[str], source: str) -> tuple[int, str, list[str]]:
-    for index, line in enumerate(lines[:_MOST_TITLE_LINES]):
+    for index, line in enumerate(lines[:_MOST_NOTES]):
         ways = [(split_cells(line.lstrip("#"), mark), mark) for mark in _SEPARATORS]
         check_count(source, len(ways[0][0]), MAX_FIELDS, "columns")
         names, separator = max(ways, key=lambda way: _score(way[0]))
         # A title may mention R, G and B too, but has no rows of numbers under it.
         below = (split_cells(text, separator) for text in lines[index + 1 : index + 20])
-        after = next((cells for cells in below if _score(cells) or _is_patch(cells, "")), [])
-        if _score(names) and not _score(after):
+        telling = (cells for cells in below if _score(cells) or _is_patch(cells, ""))
+        if _score(names) and not _score(next(telling, [])):
             check_count(source, len(names), MAX_FIELDS, "columns")
             return index, separator, names
     raise MeasurementError(

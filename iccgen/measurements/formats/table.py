@@ -35,6 +35,10 @@ class Table:
     def has(self, *fields: str) -> bool:
         return all(field in self.fields for field in fields)
 
+    def has_values(self, field: str) -> bool:
+        """Whether the column is there, with more in it than blanks and zeros."""
+        return any(cell.strip("0.,-") for cell in self.column(field))
+
     def column(self, field: str) -> list[str]:
         """A column's text, which is empty on every row if there is no such column."""
         if field not in self.fields:

@@ -1,4 +1,4 @@
-"""XML within limits. ElementTree's own parser is used: defusedxml's is three times as slow."""
+"""XML within limits of size and nesting, and with no entities."""
 
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
