@@ -2,6 +2,7 @@
 
 from iccgen.icc.evaluation import apply_link, from_lab, out_of_gamut, to_lab
 from iccgen.icc.header import Header
+from iccgen.icc.inspection import Inspection, inspect_profile
 from iccgen.icc.profile import Profile, ProfileLike, read_profile
 from iccgen.icc.rules import RULES, Finding, conformance
 from iccgen.icc.spaces import device_space, media_white
@@ -11,6 +12,7 @@ __all__ = [
     "RULES",
     "Finding",
     "Header",
+    "Inspection",
     "Profile",
     "ProfileLike",
     "apply_link",
@@ -18,6 +20,7 @@ __all__ = [
     "creation_date",
     "device_space",
     "from_lab",
+    "inspect_profile",
     "media_white",
     "out_of_gamut",
     "output_profile",

@@ -1,6 +1,7 @@
 """A profile is a header and tags. Tags stay as bytes until they are asked for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias, TypeVar
 
@@ -15,6 +16,8 @@ from iccgen.icc.directory import read_entries, read_tags, write_tags
 from iccgen.icc.header import HEADER_SIZE, ID_BYTES, Header, channel_count, profile_id
 
 MAX_PROFILE_BYTES = 256 * 2**20  # the largest printer profiles and links are tens of MB
+
+_NOUNS = {"str": "text", "ndarray": "numbers", "Curve": "a curve", "Pipeline": "a table"}
 
 Value = TypeVar("Value")
 
@@ -59,11 +62,14 @@ class Profile:
         except ProfileError as cause:
             raise ProfileError(f"tag {signature!r} is damaged: {cause}") from cause
         if not isinstance(value, expected):
-            raise ProfileError(f"tag {signature!r} cannot be of type {kind_of(tag)!r}")
+            wanted = _NOUNS.get(expected.__name__, "a list of names")
+            raise ProfileError(f"tag {signature!r} has type {kind_of(tag)!r}, not {wanted}")
         return value
 
     def text(self, signature: str) -> str | None:
         """The text of a tag such as 'desc', 'cprt' or 'targ', or None if there is no such tag."""
+        if signature == "CxF " and (xml := self.cxf()) is not None:
+            return xml.decode("utf-8-sig", "replace")
         return self.decode(signature, str) if signature in self.tags else None
 
     def numbers(self, signature: str, count: int = 3) -> Floats:
@@ -85,10 +91,18 @@ def read_profile(source: ProfileLike) -> Profile:
     """A profile from its path or its bytes. A Profile is returned as it is."""
     if isinstance(source, Profile):
         return source
-    if isinstance(source, bytes):
-        return Profile.from_bytes(source)
+    with opened(source) as data:
+        return Profile.from_bytes(data)
+
+
+@contextmanager
+def opened(source: ProfileLike) -> Iterator[bytes]:
+    """Yield the profile's bytes. If they came from a file, errors in the block get its name."""
+    if isinstance(source, Profile | bytes):
+        yield source if isinstance(source, bytes) else source.to_bytes()
+        return
     data = read_bytes(source, MAX_PROFILE_BYTES, ProfileError)
     try:
-        return Profile.from_bytes(data)
+        yield data
     except ProfileError as cause:
         raise ProfileError(f"{source}: {cause}") from cause

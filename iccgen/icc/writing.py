@@ -1,6 +1,7 @@
 """Profiles from tables. The choice between v2 and v4 is made here and nowhere before."""
 
 import os
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 
@@ -8,8 +9,9 @@ from iccgen.arrays import Floats
 from iccgen.errors import SettingsError
 from iccgen.icc.header import Header
 from iccgen.icc.profile import Profile
-from iccgen.icc.types import curves, lut_ab, lut_legacy, numbers, text
+from iccgen.icc.types import curves, lut_ab, lut_legacy, numbers, sequence, text
 from iccgen.lut import Lut, OutputTables
+from iccgen.settings import INTENTS, Intent
 
 VERSIONS = {2: (2, 4, 0), 4: (4, 3, 0)}
 
@@ -43,8 +45,8 @@ def output_profile(
     `adaptation` is the 3 × 3 matrix that took the measurements' white to D50, if it was another.
     `measurements` is CGATS text to embed.
     """
-    header = new_header(version, "prtr", tables.space.name, "Lab", created)
-    tags = name_tags(version, description, copyright, maker, model)
+    header = _header(version, "prtr", tables.space.name, "Lab", created)
+    tags = _name_tags(version, description, copyright, maker, model)
     tags["wtpt"] = numbers.write("XYZ ", tables.paper_xyz)
     if adaptation is not None:
         tags["chad"] = numbers.write("sf32", adaptation)
@@ -65,7 +67,34 @@ def output_profile(
     return Profile(header, tags)
 
 
-def new_header(version: int, device_class: str, space: str, pcs: str, created: datetime) -> Header:
+def link_profile(
+    table: Lut,
+    source: Profile,
+    destination: Profile,
+    *,
+    version: int = 4,
+    intent: Intent,
+    description: str,
+    copyright: str,
+    created: datetime,
+) -> Profile:
+    """A device link, whose table goes from the source's device values to the destination's."""
+    spaces = source.header.space, destination.header.space
+    header = replace(_header(version, "link", *spaces, created), intent=INTENTS.index(intent))
+    tags = _name_tags(version, description, copyright)
+    if version == 2:
+        tags["A2B0"] = lut_legacy.write(
+            table, lab_input=spaces[0] == "Lab", lab_output=spaces[1] == "Lab"
+        )
+    else:
+        tags["A2B0"] = lut_ab.write("mAB ", table)
+    ends = {"clrt": source, "clot": destination}
+    tags["pseq"] = sequence.write([(end.header, end.description) for end in ends.values()], version)
+    tags |= {tag: end.tags["clrt"] for tag, end in ends.items() if "clrt" in end.tags}
+    return Profile(header, tags)
+
+
+def _header(version: int, device_class: str, space: str, pcs: str, created: datetime) -> Header:
     if version not in VERSIONS:
         raise SettingsError(f"icc_version must be 2 or 4, not {version!r}")
     date = tuple(created.utctimetuple()[:6])
@@ -74,7 +103,7 @@ def new_header(version: int, device_class: str, space: str, pcs: str, created: d
     )
 
 
-def name_tags(
+def _name_tags(
     version: int,
     description: str,
     copyright: str,

@@ -25,8 +25,7 @@ _SINGULAR = 1e-6  # determinants of real primaries are above 0.01
 def check_content(profile: Profile) -> Iterator[Finding]:
     for signature, tag in profile.tags.items():
         allowed = allowed_types(signature, profile.version)
-        unused = profile.header.device_class == "nmcl" and signature[:3] in ("A2B", "B2A")
-        if not allowed or unused:
+        if not allowed:
             continue
         kind = kind_of(tag)
         if kind not in allowed:
@@ -42,7 +41,8 @@ def check_content(profile: Profile) -> Iterator[Finding]:
         try:
             yield from _check_value(profile, signature)
         except ProfileError as cause:
-            yield error("tag-data", str(cause))
+            unused = profile.header.device_class == "nmcl" and signature[:3] in ("A2B", "B2A")
+            yield (warning if unused else error)("tag-data", str(cause))
 
 
 def _check_value(profile: Profile, signature: str) -> Iterator[Finding]:

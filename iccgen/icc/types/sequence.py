@@ -12,13 +12,13 @@ _DEVICE_FIELDS = slice(48, 64)  # of a header: maker, model and attributes
 _NO_TECHNOLOGY = bytes(4)
 
 
-def write(sources: Sequence[tuple[Header, str, str]], version: int) -> bytes:
-    """Each source is a profile's header, its maker's name and its model's name."""
+def write(sources: Sequence[tuple[Header, str]], version: int) -> bytes:
+    """Each source is a profile's header and its description, which stands as the model's name."""
     records = [
         header.to_bytes()[_DEVICE_FIELDS]
         + _NO_TECHNOLOGY
-        + b"".join(_embedded(name, version) for name in names)
-        for header, *names in sources
+        + b"".join(_embedded(name, version) for name in ("", description))
+        for header, description in sources
     ]
     return tagged("pseq", Int32ub.build(len(records)) + b"".join(records))
 

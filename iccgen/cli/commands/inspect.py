@@ -1,0 +1,40 @@
+"""iccgen inspect: a profile's header and tags."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from iccgen.cli.output import show
+from iccgen.cli.verdict import JsonOption
+from iccgen.errors import ProfileError
+
+
+def inspect(
+    profile: Annotated[Path, typer.Argument(help="Any ICC profile, v2 or v4.")],
+    tag: Annotated[
+        str | None,
+        typer.Option(help="Print only this tag's whole text: targ or CxF for the measurements."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show a profile's header and tags."""
+    from iccgen.icc import inspect_profile, read_profile
+
+    if tag is not None:
+        text = read_profile(profile).text(tag.ljust(4))
+        if text is None:
+            raise ProfileError(f"{profile} has no {tag!r} tag; leave out --tag to list its tags")
+        show(json.dumps(text) if as_json else "\n".join(text.splitlines()))
+        return
+    found = inspect_profile(profile)
+    if as_json:
+        show(json.dumps(found.to_dict(), indent=2))
+        return
+    for name, value in found.header.items():
+        if value is not None:
+            show(f"{name.replace('_', ' '):18}{value}")
+    show(f"\n{'tag':6}{'type':5}{'bytes':>9}  {'meaning':25}content")
+    for row in found.tags:
+        show(f"{row.signature:6}{row.type:5}{row.size:9}  {row.meaning:25}{row.content}".rstrip())

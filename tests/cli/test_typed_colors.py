@@ -1,0 +1,85 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from iccgen.cli.typed_colors import LAB, Units, read_arguments, read_lines
+from iccgen.device import CMYK, GRAY, RGB
+from iccgen.errors import SettingsError
+
+
+@pytest.mark.parametrize(
+    ("space", "expected", "spellings"),
+    [
+        (
+            RGB,
+            [255, 51, 0],
+            ["255 51 0", "255,51,0", "255, 51, 0", "#FF3300", "#f30", "100% 20 % 0%"],
+        ),
+        (RGB, [255, 51, 0], ["RGB(255, 51, 0)", "R=255 G=51 B=0", '"255","51","0"', "255;51;0;;"]),
+        (CMYK, [0, 50, 100, 2], ["C0 M50 Y100 K2", "0/50/100/2", "cmyk 0% 50% 100% 2% # orange"]),
+        (
+            LAB,
+            [50.5, -20, 3],
+            ["50.5 -20 3", "50,5; −20; +3", "L*=50.5, a*=-20, b*=3", "50.5,-20,3"],
+        ),
+        (
+            LAB,
+            [50.5, -20, 3],
+            ["50,5\t-20,0\t3", '"50,5",-20,3', "[5.05e1, -20., 3]", "L50.5 a-20 b3"],
+        ),
+        (GRAY, [127.5], ["127.5", "50%"]),
+    ],
+)
+def test_spellings(space, expected, spellings):
+    for spelling in spellings:
+        assert read_lines([spelling], Units(space)).tolist() == [pytest.approx(expected)], spelling
+        assert read_arguments(spelling.split(), Units(space)).tolist() == [pytest.approx(expected)]
+
+
+def test_titles_comments_and_empty_rows_are_skipped():
+    lines = ["Brand colours", "", "RGB_R,RGB_G,RGB_B", "# 2 of them", "9,8,7", ",,", "6,5,4\r"]
+    assert read_lines(lines, Units(RGB)).tolist() == [[9, 8, 7], [6, 5, 4]]
+
+
+def test_each_argument_may_be_a_colour():
+    assert read_arguments(["#000", "9,8,7"], Units(RGB)).tolist() == [[0, 0, 0], [9, 8, 7]]
+
+
+@pytest.mark.parametrize(
+    ("space", "lines", "message"),
+    [
+        (RGB, ["9 9 9", "1 2"], "line 2: '1 2' has 2 values, and 3 are expected: R G B"),
+        (RGB, ["9 9 9", "red"], "'red' where a number should be"),
+        (RGB, ["0.2 0.4 1"], "add --scale 1"),
+        (RGB, ["65535 0 0"], "outside 0 to 255"),
+        (RGB, ["9 nan 9"], "where a number should be"),
+        (RGB, ["Lab(50, 0, 0)"], "add --inverse"),
+        (RGB, ["B,G,R", "9,9,9"], "names B G R"),
+        (CMYK, ["#ff0000"], "names R G B"),
+        (CMYK, ["K100 C0 M0 Y0"], "names K C M Y"),
+        (LAB, ["255 0 0"], "L* 255"),
+        (LAB, ["50,5,0,0"], "has 4 values"),
+        (LAB, [""], "no colours"),
+    ],
+)
+def test_what_is_wrong_or_unclear_is_named(space, lines, message):
+    with pytest.raises(SettingsError, match=re.escape(message)):
+        read_lines(lines, Units(space))
+
+
+def test_another_scale():
+    assert read_lines(["0.2 1 50%"], Units(RGB, 1)).tolist() == [[0.2, 1, 0.5]]
+    with pytest.raises(SettingsError, match="thousands or a fraction"):
+        read_lines(["65,535 0 0"], Units(RGB, 65535))
+
+
+@given(st.text('0123456789 ,.;%#-efrgbL*=\t"', max_size=16))
+def test_any_line_gives_a_colour_in_range_or_a_clear_error(line):
+    try:
+        values = read_lines([line], Units(RGB))
+    except SettingsError:
+        return
+    assert values.shape == (1, 3)
+    assert 0 <= values.min() <= values.max() <= 255

@@ -1,0 +1,216 @@
+import io
+import subprocess
+from dataclasses import replace
+from functools import cache
+
+import imagecodecs
+import numpy as np
+import pytest
+
+from iccgen.color.difference import delta_e
+from iccgen.errors import OutputError, ProfileError, SettingsError
+from iccgen.icc import Profile, apply_link, conformance, from_lab, read_profile, to_lab
+from iccgen.link import LinkSettings, link_profiles
+from iccgen.lut import encode_lab
+from iccgen.settings import INTENTS
+from tests.icc.samples import random_device, random_lab, sample
+from tests.support import LAB, SHARED_DATA, SRGB, iccdev_lookup, lcms, needs, needs_shared
+
+PROFILES = SHARED_DATA / "profiles"
+TINTS = np.linspace(0, 1, 41)
+
+
+@cache
+def profile(name):
+    if name != "Lab":
+        return SRGB if name == "sRGB" else sample(name, size=17).to_bytes()
+    identity = read_profile(LAB)
+    tags = {**identity.tags, "B2A0": b"mBA " + identity.tags["A2B0"][4:]}
+    return Profile(replace(identity.header, device_class="spac"), tags).to_bytes()
+
+
+def link(source, destination, **settings):
+    return link_profiles(source, destination, LinkSettings(**{"grid": 9, **settings}))
+
+
+@pytest.fixture(scope="module")
+def presses(cmyk_profile):
+    """From the made-up press to FOGRA39."""
+    return profile("CMYK"), cmyk_profile.read_bytes()
+
+
+@pytest.mark.parametrize("version", [2, 4])
+@pytest.mark.parametrize("destination", ["GRAY", "RGB", "CMYK", "sRGB", "Lab"])
+@pytest.mark.parametrize("source", ["GRAY", "sRGB", "CMYK", "Lab"])
+def test_any_pair_conforms_and_keeps_white(source, destination, version):
+    data = link(profile(source), profile(destination), icc_version=version).to_bytes()
+    assert conformance(data) == []
+    whites = {"CMYK": [0] * 4, "GRAY": [1], "Lab": encode_lab(np.array([100, 0, 0]))}
+    white = apply_link(data, whites.get(source, [1] * 3))
+    assert white == pytest.approx(whites.get(destination, [1] * 3), abs=1e-4)
+
+
+@pytest.mark.parametrize("compensation", [False, True])
+@pytest.mark.parametrize("intent", INTENTS)
+def test_it_prints_what_littlecms_prints(cmyk_profile, intent, compensation):
+    press, rgb = cmyk_profile.read_bytes(), random_device(3)
+    made = link(SRGB, press, intent=intent, black_point_compensation=compensation, grid=21)
+    theirs = lcms(rgb, SRGB, press, INTENTS.index(intent), compensation)
+    errors = delta_e(to_lab(press, apply_link(made.profile, rgb)), to_lab(press, theirs))
+    assert errors.mean() < 0.4
+    assert made.profile.header.intent == INTENTS.index(intent)
+
+
+def test_it_is_more_exact_than_the_destinations_own_inverse():
+    coarse, rgb = sample("RGB", size=9), 0.2 + 0.7 * random_device(3)
+    lab = to_lab(coarse, rgb)
+    made = link(coarse, coarse, intent="relative", grid=17)
+    plain = delta_e(to_lab(coarse, from_lab(coarse, lab)), lab).mean()
+    assert delta_e(to_lab(coarse, apply_link(made.profile, rgb)), lab).mean() < plain / 2
+
+
+def test_a_linear_source_keeps_its_shadows():
+    linear = imagecodecs.cms_profile("linearrgb")
+    greys = np.outer(np.linspace(0, 0.05, 30), [1, 1, 1])
+    made = link(linear, SRGB, grid=None)
+    assert apply_link(made.profile, greys) == pytest.approx(lcms(greys, linear, SRGB), abs=0.008)
+
+
+@pytest.mark.parametrize("version", [2, 4])
+def test_a_v4_sources_black_reaches_the_printers(cmyk_profile, version):
+    """The made-up printer's tables run to L* 0, so they stand for v2's."""
+    target = read_profile(SRGB) if version == 4 else sample("RGB", 2)
+    black = from_lab(cmyk_profile, [0, 0, 0], "perceptual")
+    made = link(cmyk_profile, target, black_point_compensation=False, grid=17)
+    assert to_lab(target, apply_link(made.profile, black))[0] < to_lab(target, [0, 0, 0])[0] + 2
+
+
+@pytest.mark.parametrize("intent", ["perceptual", "relative"])
+def test_pure_inks_stay_pure_and_solids_stay_solid(presses, intent):
+    made = link(*presses, intent=intent, keep_black=True, keep_primaries=True, ink_limit=260)
+    for ink, unit in enumerate(np.eye(4)):
+        ramp = apply_link(made.profile, np.outer(TINTS, unit))
+        assert not np.delete(ramp, ink, 1).any()
+        assert (np.diff(ramp[:, ink]) > 0).all()
+        assert ramp[[0, -1], ink].tolist() == [0, 1]
+
+
+def test_each_option_keeps_only_its_own_inks(presses):
+    black, cyan = [0, 0, 0, 0.6], [0.6, 0, 0, 0]
+    for options, pure in [
+        ({}, [False, False]),
+        ({"keep_black": True}, [True, False]),
+        ({"keep_primaries": True}, [False, True]),
+    ]:
+        inks = apply_link(link(*presses, **options).profile, [black, cyan])
+        assert (np.count_nonzero(inks, axis=1) == 1).tolist() == pure
+
+
+def test_the_black_plate_survives(cmyk_profile):
+    made = link(cmyk_profile, cmyk_profile, intent="relative", keep_black=True)
+    device = random_device(4) * 0.7
+    assert apply_link(made.profile, device) == pytest.approx(device, abs=0.02)
+    assert apply_link(made.profile, device * [1, 1, 1, 0])[:, 3].max() < 1e-4
+    assert apply_link(made.profile, np.c_[device[:, :3], np.ones(300)])[:, 3].min() > 0.9999
+
+
+@pytest.mark.parametrize("keep", [False, True])
+@pytest.mark.parametrize("limit", [100, 220, None])
+def test_the_ink_limit_holds_between_nodes(presses, limit, keep):
+    made = link(*presses, ink_limit=limit, keep_black=keep, keep_primaries=keep)
+    totals = 100 * apply_link(made.profile, random_device(4, 20000) ** 0.3).sum(1)
+    assert totals.max() <= (limit or 300) + (0.005 if limit == 100 else 0)
+    assert totals.max() == pytest.approx(made.total_ink, abs=3)
+
+
+def test_a_lower_ink_limit_keeps_colour_better_than_scaling(cmyk_profile):
+    press = read_profile(cmyk_profile)
+    rgb = 0.4 * random_device(3)
+    full, low = (
+        apply_link(link(SRGB, press, ink_limit=limit, grid=17).profile, rgb) for limit in (300, 200)
+    )
+    scaled = full * np.minimum(2 / full.sum(1, keepdims=True), 1)
+    errors = [delta_e(to_lab(press, inks), to_lab(press, full)).mean() for inks in (low, scaled)]
+    assert errors[0] < errors[1] / 3
+
+
+def test_highlights_get_no_black_that_the_profile_did_not_ask_for():
+    made = link(SRGB, sample("CMYK", size=17), intent="relative", grid=17)
+    rgb = np.c_[np.ones(300), random_device(2)]
+    expected = from_lab(sample("CMYK", size=17), to_lab(SRGB, rgb))[:, 3]
+    assert apply_link(made.profile, rgb)[:, 3] == pytest.approx(expected, abs=0.004)
+
+
+@pytest.mark.parametrize("version", [2, 4])
+def test_iccdev_reads_it(presses, version, tmp_path):
+    made = link(*presses, icc_version=version, keep_black=True)
+    made.save(tmp_path / "link.icc")
+    device = np.round(random_device(4) * 8) / 8
+    theirs = iccdev_lookup(device, tmp_path / "link.icc", from_device=True, intent=0)
+    assert apply_link(made.profile, device) == pytest.approx(theirs, abs=1e-4)
+
+
+@needs("transicc")
+@pytest.mark.parametrize("version", [2, 4])
+def test_transicc_reads_it(presses, version, tmp_path):
+    made = link(*presses, icc_version=version, keep_black=True, ink_limit=240)
+    made.save(tmp_path / "link.icc")
+    device = np.r_[[[0, 0, 0, 1]], random_device(4)]
+    rows = "".join(" ".join(f"{100 * value:.4f}" for value in row) + "\n" for row in device)
+    command = ["transicc", "-n", "-c0", "-l", tmp_path / "link.icc"]
+    run = subprocess.run(command, input=rows, capture_output=True, text=True, check=True)
+    theirs = np.loadtxt(io.StringIO(run.stdout))
+    assert theirs == pytest.approx(100 * apply_link(made.profile, device), abs=0.02)
+    assert theirs[0].tolist() == [0, 0, 0, 100]
+    assert theirs.sum(1).max() <= 240
+
+
+@needs_shared
+def test_seven_inks_on_either_side():
+    seven = PROFILES / "colorlogic_v2_7clr_FOGRA55.icc"
+    made = link(SRGB, seven, intent="relative", black_point_compensation=False, grid=17)
+    rgb = 0.3 + 0.4 * random_device(3)
+    assert delta_e(to_lab(seven, apply_link(made.profile, rgb)), to_lab(SRGB, rgb)).mean() < 0.3
+    assert conformance(made.to_bytes()) == conformance(link(seven, SRGB, grid=3).to_bytes()) == []
+
+
+def test_lab_goes_through_both_versions_alike():
+    lab = encode_lab(random_lab())
+    v2, v4 = (
+        link(profile("Lab"), profile("RGB"), icc_version=version).profile for version in (2, 4)
+    )
+    assert apply_link(v2, lab) == pytest.approx(apply_link(v4, lab), abs=5e-4)
+
+
+@pytest.mark.parametrize(
+    ("source", "destination", "settings", "message"),
+    [
+        ("sRGB", "CMYK", {"keep_black": True}, "only from CMYK to CMYK"),
+        ("CMYK", "RGB", {"ink_limit": 300}, "no ink limit"),
+        ("CMYK", "CMYK", {"ink_limit": 3}, "from 100 to 400"),
+        ("CMYK", "CMYK", {"keep_primaries": True, "intent": "absolute"}, "paper tint"),
+        ("CMYK", "CMYK", {"grid": 100}, "at most 47"),
+        ("CMYK", "CMYK", {"icc_version": 3}, "icc_version"),
+    ],
+)
+def test_settings_that_cannot_be_met(source, destination, settings, message):
+    with pytest.raises(SettingsError, match=message):
+        link(profile(source), profile(destination), **settings)
+
+
+def test_the_profile_at_fault_is_named(tmp_path):
+    link(SRGB, SRGB).save(tmp_path / "link.icc")
+    with pytest.raises(ProfileError, match=r"link\.icc: .* device link"):
+        link(tmp_path / "link.icc", SRGB)
+    scanner = replace(sample(), tags={"A2B0": sample().tags["A2B0"]})
+    (tmp_path / "scanner.icc").write_bytes(scanner.to_bytes())
+    with pytest.raises(ProfileError, match=r"scanner\.icc: .* no table from Lab"):
+        link(SRGB, tmp_path / "scanner.icc")
+
+
+def test_it_is_never_saved_over_an_input(tmp_path):
+    path = tmp_path / "source.icc"
+    path.write_bytes(SRGB)
+    with pytest.raises(OutputError, match="is an input"):
+        link(path, SRGB).save(path)
+    assert path.read_bytes() == SRGB
