@@ -27,7 +27,7 @@ class Settings:
     copyright: str = "No copyright claimed"
     maker: str | None = None
     model: str | None = None
-    icc_version: int = 4
+    icc_version: int | None = None
     embed_measurements: bool = True
 
     method: Method = "rbf"
@@ -55,7 +55,7 @@ class Settings:
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
-                listed = ", ".join(map(str, choices))
+                listed = ", ".join(map(str, filter(None, choices)))
                 raise SettingsError(f"{name} must be one of {listed}, not {getattr(self, name)!r}")
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)
@@ -64,7 +64,7 @@ class Settings:
 
 
 _CHOICES = {
-    "icc_version": (2, 4),
+    "icc_version": (None, 2, 4),
     "method": get_args(Method),
     "black": get_args(BlackPreset),
     "neighborhood": get_args(Neighborhood),

@@ -18,6 +18,7 @@ from iccgen.lut import OutputTables, decode_lab, encode_lab
 from iccgen.measurements import Measurements, embedded_text
 from iccgen.models.printer import PrinterModel
 from iccgen.settings import Settings
+from iccgen.tables.grey import grey_tables
 from iccgen.tables.inverse.black import BlackRule
 from iccgen.tables.output import output_tables
 from iccgen.tables.regressed import Inverse
@@ -51,18 +52,21 @@ def build_profile(
 ) -> BuiltProfile:
     """Build an output profile. `progress` is told the name of each step as it starts."""
     settings = settings or Settings()
+    # CMMs disagree on where a v4 grey profile's perceptual black is. They agree on v2's.
+    version = settings.icc_version or (2 if measurements.space.size == 1 else 4)
+    pcs_black = PERCEPTUAL_BLACK_XYZ if version == 4 else np.zeros(3)
     created = creation_date()
     source_lab = source_colors(settings.source_gamut)
     # The matrices are too small to gain from BLAS's threads, and their number changes rounding.
     with threadpool_limits(1):
         progress("Fitting the model")
         fit = fit_printer(measurements, settings)
-        ink_limit = choose_ink_limit(fit, settings)
+        ink_limit = choose_ink_limit(measurements.select(fit.kept), settings.ink_limit)
         progress("Making the tables")
-        tables = _tables(fit, settings, ink_limit, source_lab)
+        tables = _tables(fit, settings, ink_limit, source_lab, pcs_black)
     profile = output_profile(
         tables,
-        version=settings.icc_version,
+        version=version,
         description=settings.description or _name(measurements),
         copyright=settings.copyright,
         maker=settings.maker,
@@ -79,13 +83,10 @@ def build_profile(
 
 
 def _tables(
-    fit: Fit, settings: Settings, ink_limit: InkLimit | None, source_lab: Floats
+    fit: Fit, settings: Settings, ink_limit: InkLimit | None, source_lab: Floats, pcs_black: Floats
 ) -> OutputTables:
     model = fit.model
-    pcs_black = PERCEPTUAL_BLACK_XYZ if settings.icc_version == 4 else np.zeros(3)
     if model.space.size == 1:
-        from iccgen.tables.grey import grey_tables
-
         return grey_tables(model.predict, model.paper_xyz, pcs_black)
     if ink_limit:
         black_limit = 0 if settings.black == "none" else settings.black_limit

@@ -29,8 +29,9 @@ def main() -> None:
 def application() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_root)
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.command()(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
+    for _, name, _ in pkgutil.iter_modules(commands.__path__):
+        module = import_module(f"{commands.__name__}.{name}")
+        app.command(context_settings=getattr(module, "CONTEXT", None))(getattr(module, name))
     return app
 
 

@@ -19,19 +19,22 @@ def colorimetric_axes(gamut: Gamut, size: int) -> Axes:
     """Nodes spent on the gamut's extent, and a little closer together near grey."""
     lab = gamut.lab.colors(gamut.candidates)
     densities = 1.0 * (ENTRIES > lab.min(1)[:, None] - 2) * (ENTRIES < lab.max(1)[:, None] + 2)
-    densities[1:] /= 1 + np.abs(ENTRIES[1:]) / K("DENS_C", 150)
-    return Axes.spread(size, np.maximum(densities, K("DENS_FLOOR", 0.1)))
+    densities[1:] /= 1 + np.abs(ENTRIES[1:]) / K("DENS_C", 250)
+    return Axes.spread(size, np.maximum(densities, K("DENS_FLOOR", .2)), gamut.black_lab[0])
 
 
 def fitted_table(gamut: Gamut, nearest: Nearest) -> Lut:
     """The table whose interpolated values print nearest to the colours asked for."""
-    outside = nearest.distance**2 / (nearest.distance**2 + K("FAR_D", 8) ** 2)
+    outside = nearest.distance**2 / (nearest.distance**2 + K("FAR_D", 10) ** 2)
     stiffness = nearest.stiffness.copy()
-    blocks.diagonal(stiffness)[...] += K("NODE_ISO", 10)
-    stiffness *= K("NODE_W", 0.001) * (1 + K("FAR_W", 3) * outside)
-    blocks.diagonal(stiffness)[:, nearest.axes.greys[0]] += K("BLACK_W", 1e4)
-    pulls = [Pull(nearest.device, stiffness), _printable_colors(gamut, nearest)]
-    smoothness = K("SMOOTH", 30) + K("SMOOTH_FAR", 1000) * outside
+    blocks.diagonal(stiffness)[...] += K("NODE_ISO", 5)
+    stiffness *= K("NODE_W", .0006) * (1 + K("FAR_W", 4.5) * outside)
+    # Black point compensation sends image black to the neutral at the black's own lightness.
+    device, blacks = nearest.device.copy(), nearest.axes.blacks(gamut.black_lab[0])
+    device[:, blacks] = gamut.black_device[:, None]
+    blocks.diagonal(stiffness)[:, blacks] += K("BLACK_W", 1000)
+    pulls = [Pull(device, stiffness), _printable_colors(gamut, nearest)]
+    smoothness = K("SMOOTH", 40) + K("SMOOTH_FAR", 300) * outside
     nodes = fit_lattice(gamut.space, nearest.axes, nearest.device, pulls, smoothness, int(K("ROUNDS", 4)), int(K("CG", 10)))
     return clipping_table(gamut.space, nearest.axes, nodes, gamut.drive)
 
@@ -45,7 +48,7 @@ def _printable_colors(gamut: Gamut, nearest: Nearest) -> Pull:
         samples.on_skin(space, int(K("N_EDGE", 0.1) * count), 1),
     ]
     device = np.hstack(parts)
-    weight = np.repeat([1, K("W_SKIN", 1.5), K("W_EDGE", 1.5)], [p.shape[1] for p in parts]).astype(np.float32)
+    weight = np.repeat([1, K("W_SKIN", 1), K("W_EDGE", 1)], [p.shape[1] for p in parts]).astype(np.float32)
     lab = gamut.lab.colors(device)
     between = interpolator(axes.positions(lab.T), axes.shape, linear_axes=3)
     metric = np.moveaxis(local_metric(lab.T), 0, -1).astype(np.float32, order="C")
@@ -57,5 +60,5 @@ def _printable_colors(gamut: Gamut, nearest: Nearest) -> Pull:
         device = goal.approach(start, start[black], int(K("SAMPLE_STEPS", 3)))
     stiffness = blocks.gram(goal.linearized(device)[1])
     if black is not None:
-        stiffness[black, black] += K("SAMPLE_K", 30)
+        stiffness[black, black] += K("SAMPLE_K", 100)
     return Pull(device, stiffness * weight * (0.3 * count / len(weight)), between)

@@ -25,13 +25,13 @@ def rendering_table(gamut: Gamut, compression: Compression, colorimetric: Lut, p
     greys = axes.greys
     start = device[:, greys]
     device[:, greys] = gamut.nearest_goal(wanted[greys]).approach(start, start[-1], steps=8)
-    device[:, greys[axes.values[0] < black_lightness + 0.1]] = gamut.black_device[:, None]
+    device[:, axes.blacks(black_lightness)] = gamut.black_device[:, None]
 
     stiffness = blocks.gram(gamut.nearest_goal(wanted).linearized(device)[1])
-    blocks.diagonal(stiffness)[...] += K("P_ISO", 30)
+    blocks.diagonal(stiffness)[...] += K("P_ISO", 300)
     blocks.diagonal(stiffness)[:, greys] += 1e7
-    smoothness = np.full(axes.shape, K("P_SMOOTH", 3000))
-    nodes = fit_lattice(gamut.space, axes, device, [Pull(device, stiffness)], smoothness, int(K("P_ROUNDS", 2)), int(K("P_CG", 8)))
+    smoothness = np.full(axes.shape, K("P_SMOOTH", 30000))
+    nodes = fit_lattice(gamut.space, axes, device, [Pull(device, stiffness)], smoothness, int(K("P_ROUNDS", 2)), int(K("P_CG", 12)))
     return clipping_table(gamut.space, axes, nodes, gamut.drive)
 
 

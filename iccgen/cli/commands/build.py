@@ -91,8 +91,8 @@ def build(
         ),
     ] = None,
     icc_version: Annotated[
-        int, _profile("4, or 2 for software that needs it.")
-    ] = Settings.icc_version,
+        int | None, _profile("4, or 2 for software that needs it. By default 4, and 2 for grey.")
+    ] = None,
     method: Annotated[Method, _profile("How the printer is modelled.")] = Settings.method,
     grid: Annotated[
         int | None, _profile("Nodes an axis in the tables from Lab: 33, or 17 for ridge.")

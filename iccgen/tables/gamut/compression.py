@@ -21,7 +21,6 @@ from iccgen.tables.gamut.outline import HUES, LIGHTNESSES, cusps, outline
 from iccgen.tables.knobs import K
 from iccgen.tables.smoothing import blur
 
-SHADOW_CONTRAST = K("SHADOW", 0.55)  # the slope of lightness at black, on papers with a light black
 TINT_DEPTH = 7  # L* above black within which greys may take on its tint
 CHROMA_STEPS = 33
 GREATEST_CHROMA = 300
@@ -39,8 +38,8 @@ class Style:
     ceiling: float  # what colours far beyond it approach
 
 
-PERCEPTUAL = Style(lean=K("LEAN", 0.5), gain=1, knee=K("KNEE", 0.5), edge=K("EDGE", 0.95), ceiling=K("CEIL", 1.1))
-SATURATION = Style(lean=0.9, gain=1.2, knee=0.8, edge=1.1, ceiling=1.3)
+PERCEPTUAL = Style(lean=K("LEAN", 10), gain=1, knee=K("KNEE", .6), edge=K("EDGE", .98), ceiling=K("CEIL", 1.1))
+SATURATION = Style(lean=30, gain=1.2, knee=0.8, edge=1.1, ceiling=1.3)
 
 
 class Compression:
@@ -48,9 +47,7 @@ class Compression:
         """The gamuts are given by colours on their skins, shaped (n, 3)."""
         self._black = lab_to_lpt(black_lab)
         self._tones = np.linspace(0, 100, 201)
-        lift = self._black[0]
-        power = np.clip(100 * (1 - SHADOW_CONTRAST) / max(lift, 1), 1, 4)
-        self._lifted = self._tones + lift * (1 - self._tones / 100) ** power
+        self._lifted = _lifted(self._tones, self._black[0])
 
         printer = outline(printer_lpt - self._tint(printer_lpt))
         source = self._lift(source_lpt)
@@ -59,10 +56,12 @@ class Compression:
         self._cusp, self._cusp_chroma = cusps(reach)
         room = np.array([np.interp(at, LIGHTNESSES, row) for at, row in zip(self._cusp, printer)])
         lack = blur(np.clip(K("LACK", 2) * (1 - room / self._cusp_chroma), 0, 1), [2], circular=[0])
-        self._shift = lack * style.lean * (cusps(printer)[0] - self._cusp)
-        self._squeeze = lack * style.lean * K("SQUEEZE", 0.4)
+        self._shift = lack * style.lean * np.tanh((cusps(printer)[0] - self._cusp) / style.lean)
+        self._squeeze = np.abs(self._shift) / K("SQUEEZE_D", 70)
         offset, slope = self._leaning(source)
         source[:, 0] = offset + slope * source[:, 0]
+        headroom = K("HEAD", 0.05) * np.outer(chroma(printer_lpt), [1, 0, 0])
+        printer = np.maximum(printer, outline(printer_lpt - self._tint(printer_lpt) + headroom))
         self._chromas = _chroma_curves(outline(source), printer, style)
 
     def __call__(self, lab: Floats) -> Floats:
@@ -101,9 +100,18 @@ class Compression:
         return np.outer(depth**K("TINT_POW", 1.5), self._black * [0, 1, 1])
 
 
+def _lifted(lightness: Floats, black: float) -> Floats:
+    """An even slope from the printer's black, which merges smoothly into no change at all."""
+    merge = min(K("MERGE0", 20) + K("MERGE1", .9) * black, 100)
+    shadows = black + (1 - black / merge) * lightness
+    q = K("MERGE_Q", 8)
+    curve = (lightness**q + shadows**q) ** (1 / q)
+    return black + (curve - black) * (100 - black) / (curve[-1] - black)
+
+
 def _chroma_curves(source: Floats, printer: Floats, style: Style) -> Floats:
     """What each of `CHROMAS` becomes, at `HUES` × `LIGHTNESSES`."""
-    widths = [K("BLUR_H", 1.0), K("BLUR_L", 1.5)]
+    widths = [K("BLUR_H", 1.7), K("BLUR_L", 2.2)]
     room = blur(printer, widths, circular=[0])[..., None] + K("ROOM", 0.5)
     excess = np.maximum(blur(source, widths, circular=[0])[..., None] / room, style.edge / style.gain)
     knee = np.clip(style.edge - K("KNEE_RATE", 1.5) * (excess * style.gain - style.edge), style.knee, style.edge - 0.05)
@@ -114,7 +122,7 @@ def _chroma_curves(source: Floats, printer: Floats, style: Style) -> Floats:
     kept = style.gain * shares
     p = K("SOFT", 12)
     curves = room * kept / (1 + (kept / np.maximum(line, knee)) ** p) ** (1 / p)
-    return blur(curves, [K("BLUR2_H", 1.0), K("BLUR2_L", 1.5)], circular=[0])
+    return blur(curves, [K("BLUR2_H", 1.7), K("BLUR2_L", 2.2)], circular=[0])
 
 
 def _inverted(curves: Floats) -> Floats:

@@ -17,13 +17,13 @@ from iccgen.tables.inverse.response import Response
 from iccgen.tables.knobs import K
 
 # What counts as near, against lightness at 1. Chroma is given up first, and hue last.
-CHROMA_WEIGHT = K("WC", 0.6)
+CHROMA_WEIGHT = K("WC", .53)
 HUE_WEIGHT = K("WH", 2.5)
-HUE_ONSET = K("HUE_ONSET", 10)  # the chroma by which a colour has a hue worth keeping
+HUE_ONSET = K("HUE_ONSET", 5)  # the chroma by which a colour has a hue worth keeping
 
 TINT_WEIGHTS = np.geomspace(0.1, 10, 40, dtype=np.float32)  # from the darkest black to a neutral one
 # The L* that black may give up to lose its tint. An RGB driver's own black is the one users expect.
-BLACK_ALLOWANCE = {True: 0.2, False: 1.2}
+BLACK_ALLOWANCE = {True: 0.2, False: 1.3}
 
 
 class Gamut:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from iccgen.arrays import Floats
+from iccgen.arrays import Floats, Indices
 from iccgen.lut import decode_lab, encode_lab
 from iccgen.lut.interpolation import mesh
 from iccgen.lut.table import apply_curves
@@ -46,10 +46,14 @@ class Axes:
         return tuple(np.interp(x, nodes, np.linspace(0, 1, len(nodes))) for x, nodes in pairs)
 
     @property
-    def greys(self) -> Floats:
+    def greys(self) -> Indices:
         """The flat indices of the nodes on the grey axis, from dark to white."""
         a, b = (np.abs(values).argmin() for values in self.values[1:])
         return np.arange(np.prod(self.shape)).reshape(self.shape)[:, a, b]
+
+    def blacks(self, black_lightness: float) -> Indices:
+        """Those of them that are no lighter than a black."""
+        return self.greys[self.values[0] < black_lightness + ENTRIES[0, 1]]
 
     def positions(self, lab: Floats) -> Floats:
         return apply_curves(self.curves, encode_lab(lab)) * (np.array(self.shape) - 1)

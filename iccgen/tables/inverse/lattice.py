@@ -100,10 +100,10 @@ class _Bending:
     def __init__(self, axes: Axes, weights: Floats) -> None:
         self._weights = weights.astype(np.float32).reshape(axes.shape)
         self._bends = []
-        for values, scale in zip(axes.values, (K("BEND_L", 0.5), 1, 1)):
+        for values, scale in zip(axes.values, (K("BEND_L", 1), 1, 1)):
             gaps = np.diff(values)[:, None]
             bends = np.diff(np.diff(np.eye(len(values)), axis=0) / gaps, axis=0)
-            bends *= scale * ((gaps[1:] + gaps[:-1]) / 8) ** (K("BEND_POWER", 1) - 1)
+            bends *= scale * ((gaps[1:] + gaps[:-1]) / 8) ** (K("BEND_POWER", 1.3) - 1)
             self._bends.append(np.pad(bends, ((1, 1), (0, 0))).astype(np.float32))
         self.diagonal = sum(
             along(bends.T**2, self._weights, axis) for axis, bends in enumerate(self._bends)

@@ -43,7 +43,6 @@ def nearest_to_nodes(gamut: Gamut, axes: Axes, rule: BlackRule) -> Nearest:
     goal = gamut.nearest_goal(lab)
     aim = rule.aim(lab, gamut.black_lab[0]) + refine @ needed
     device = goal.approach((refine @ device.T).T.copy(), aim, steps=int(K("FINE_STEPS", 3)))
-    device[:, axes.greys[0]] = gamut.black_device
     colors, slopes = gamut.lpt.linearized(device)
     distance = np.linalg.norm(colors - goal.colors, axis=0)
     return Nearest(axes, device, distance, blocks.gram(blocks.product(goal.weights, slopes)))

@@ -13,7 +13,7 @@ from iccgen.tables.knobs import K
 
 BLACK_PULL = K("BLACK_PULL", 0.5)  # a full miss of the black aim costs as much as this squared colour error
 # Gauss-Newton leaves out the residual times the printer's curvature, which is about this.
-CURVATURE = K("CURVATURE", 50)
+CURVATURE = K("CURVATURE", 30)
 LEAST_DAMPING = 0.2  # keeps the equations solvable where a channel does nothing
 
 
