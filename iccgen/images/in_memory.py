@@ -24,7 +24,7 @@ _LAYOUTS: dict[str, tuple[str, tuple[Extra, ...]]] = {
     "CMYK": ("CMYK", ()),
 }
 _PLAIN_MODES = {"1": "L", "La": "LA", "P": "RGB", "PA": "RGBA", "RGBa": "RGBA", "RGBX": "RGB"}
-_STALE_INFO = {"transparency", "background", "gamma", "chromaticity", "srgb", "adobe_transform"}
+_STALE_INFO = {"transparency", "background", "gamma", "chromaticity", "srgb", "compression"}
 
 
 def apply_profile(

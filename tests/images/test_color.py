@@ -1,0 +1,155 @@
+"""The colours that come out, through arrays and Pillow images."""
+
+import io
+
+import imagecodecs
+import numpy as np
+import pytest
+from PIL import Image
+
+from iccgen.color.difference import delta_e
+from iccgen.color.rgb import RGB_SPACES
+from iccgen.errors import ImageError, ProfileError, SettingsError
+from iccgen.images import ApplySettings, apply_profile, sample_colors, transform
+from iccgen.settings import INTENTS
+from tests.images.support import ADOBE, LINEAR, assert_close, expected, noise, unit
+from tests.support import ABSOLUTE, LAB, RELATIVE, SRGB, lcms
+
+
+@pytest.mark.parametrize("intent", INTENTS)
+@pytest.mark.parametrize("compensate", [False, True])
+def test_each_intent_is_littlecms_own(cmyk_profile, intent, compensate):
+    pixels = noise(3, "u2")
+    settings = ApplySettings(intent=intent, black_point_compensation=compensate)
+    wanted = expected(pixels, cmyk_profile, SRGB, INTENTS.index(intent), compensate)
+    assert_close(apply_profile(pixels, cmyk_profile, settings), wanted)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", ">u2", "f4"])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_arrays_keep_their_depth_and_alpha(rgb_profile, dtype, channels):
+    pixels = noise(channels, dtype)
+    colors = 1 if channels < 3 else 3
+    result = apply_profile(pixels, rgb_profile, ApplySettings(source_profile="sRGB"))
+    assert result.dtype.name == pixels.dtype.name
+    assert_close(result[..., :3], expected(pixels[..., :colors], rgb_profile))
+    assert np.array_equal(result[..., 3:], pixels[..., colors:])
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+def test_the_table_of_distinct_colours_changes_nothing(rgb_profile, cmyk_profile, bits):
+    few = noise(shape=(1, 500))
+    settings = ApplySettings(bits=bits, source_profile="srgb")
+    for profile in rgb_profile, cmyk_profile:
+        for pixels in few, np.dstack([few, few[..., 0]]):
+            many = apply_profile(pixels.repeat(600, 0), profile, settings)
+            assert (many == apply_profile(pixels, profile, settings)).all()
+
+
+@pytest.mark.parametrize(
+    ("source", "grid_serves"), [(SRGB, True), (LINEAR, False)], ids=["srgb", "linear"]
+)
+def test_large_images_stay_accurate_and_white_stays_clean(
+    cmyk_profile, monkeypatch, source, grid_serves
+):
+    monkeypatch.setattr(transform, "FEW_PIXELS", 15_000)
+    pixels = (unit(noise(3, "u2", (100, 200))) ** 3 * 65535).astype("u2")
+    pixels[0] = 65535
+    result = apply_profile(pixels, cmyk_profile, ApplySettings(source_profile=source))
+    wanted, press = expected(pixels, cmyk_profile, source), cmyk_profile.read_bytes()
+    errors = delta_e(lcms(unit(result), press, LAB), lcms(wanted, press, LAB))
+    assert errors.mean() < 0.1
+    assert np.quantile(errors, 0.99) < 0.5
+    assert (errors.max() > 0.05) == grid_serves
+    assert not result[0].any()
+
+
+def test_an_image_already_in_the_profile_is_unchanged(cmyk_profile):
+    inks = noise(4)
+    result = apply_profile(inks, cmyk_profile, ApplySettings(source_profile=cmyk_profile))
+    assert np.array_equal(result, inks)
+
+
+@pytest.mark.parametrize("name", RGB_SPACES)
+def test_named_source_spaces(name):
+    rgb = noise(3, "f4") / 5 + 0.4
+    result = apply_profile(rgb, SRGB, ApplySettings(source_profile=name, intent="relative"))
+    assert lcms(result, SRGB, LAB) == pytest.approx(RGB_SPACES[name].to_lab(rgb), abs=0.1)
+
+
+@pytest.mark.parametrize(("paper_white", "intent"), [(False, RELATIVE), (True, ABSOLUTE)])
+def test_a_proof_shows_what_the_printer_makes(cmyk_profile, paper_white, intent):
+    pixels = noise()
+    pixels[0, 0] = 255
+    proof = apply_profile(pixels, cmyk_profile, ApplySettings(proof=True, paper_white=paper_white))
+    printed = expected(pixels, cmyk_profile)
+    assert_close(proof, lcms(printed, cmyk_profile.read_bytes(), SRGB, intent).clip(0, 1))
+    assert (proof[0, 0] == 255).all() != paper_white
+
+
+def test_the_gamut_warning_marks_only_unprintable_colours(cmyk_profile):
+    printable = [[255] * 3, [128] * 3, [0] * 3, [220, 170, 140]]
+    pixels = np.array([[*printable, [0, 0, 255], [0, 255, 0]]], "u1")
+    plain = apply_profile(pixels, cmyk_profile, ApplySettings(proof=True))
+    marked = apply_profile(pixels, cmyk_profile, ApplySettings(proof=True, gamut_warning=True))
+    assert np.array_equal(marked[0, :4], plain[0, :4])
+    assert (marked[0, 4:] == [255, 0, 255]).all()
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA"])
+def test_pillow_images(rgb_profile, mode):
+    image = Image.fromarray(noise(4)).convert("RGBA" if "A" in mode else "RGB").convert(mode)
+    image.info |= {"icc_profile": ADOBE, "dpi": (300, 300)}
+    result = apply_profile(image, rgb_profile)
+    assert result.mode == ("RGBA" if "A" in mode else "RGB")
+    assert result.info == {"icc_profile": rgb_profile.read_bytes(), "dpi": (300, 300)}
+    assert_close(
+        np.asarray(result)[..., :3], expected(np.asarray(image.convert("RGB")), rgb_profile, ADOBE)
+    )
+    assert np.array_equal(*(each.convert("RGBA").getchannel("A") for each in (result, image)))
+
+
+def test_pillow_never_loses_bits_or_alpha_unasked(rgb_profile, cmyk_profile):
+    deep = Image.open(io.BytesIO(imagecodecs.png_encode(noise(3, "u2"))))
+    for image in deep, Image.fromarray(noise(1, "u2")[..., 0]):
+        with pytest.raises(ImageError, match="16 bits"):
+            apply_profile(image, rgb_profile)
+        assert apply_profile(image, rgb_profile, ApplySettings(bits=8)).mode == "RGB"
+    with pytest.raises(ImageError, match="CMYK with alpha"):
+        apply_profile(Image.fromarray(noise(4)), cmyk_profile)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "message"),
+    [
+        (noise(4), "RGBA or CMYK"),
+        (noise(5), "CMYK with no embedded profile"),
+        (noise().astype(int), "int64"),
+        (noise()[0, 0], "shaped"),
+        (noise()[:0], "0 pixels"),
+        (noise().astype(float), "0 to 1 is expected"),
+        (noise() * np.nan, "nan"),
+    ],
+)
+def test_unclear_arrays_are_refused(pixels, message):
+    with pytest.raises(ImageError, match=message):
+        apply_profile(pixels, SRGB)
+
+
+def test_wrong_settings_and_profiles_are_refused(cmyk_profile):
+    for wrong in {"intent": "vivid"}, {"bits": 12}, {"quality": 0}, {"paper_white": True}:
+        with pytest.raises(SettingsError):
+            ApplySettings(**wrong)
+    with pytest.raises(ProfileError, match="cut short"):
+        apply_profile(noise(), cmyk_profile.read_bytes()[:-1000])
+    with pytest.raises(ImageError, match="is RGB, but --source-profile is CMYK"):
+        apply_profile(noise(), SRGB, ApplySettings(source_profile=cmyk_profile))
+
+
+def test_a_sample_honours_the_profile_and_skips_what_is_transparent(tmp_path):
+    pixels = np.zeros((10, 10, 4), "u1")
+    pixels[:3] = 0, 255, 0, 255
+    Image.fromarray(pixels).save(tmp_path / "a.png", icc_profile=ADOBE)
+    green = lcms([0, 1, 0], ADOBE, LAB)
+    assert sample_colors(tmp_path / "a.png") == pytest.approx(np.tile(green, (30, 1)))
+    assert len(sample_colors(tmp_path / "a.png", 7)) == 7

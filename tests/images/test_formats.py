@@ -1,0 +1,259 @@
+"""Every kind of file gives the right pixels, or an error and no output."""
+
+import io
+import subprocess
+
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, PngImagePlugin
+
+from iccgen.errors import ImageError
+from iccgen.images import ApplySettings, apply_profile_to_file, raster
+from tests.images.support import ADOBE, LINEAR, assert_close, expected, noise, unit
+from tests.support import SRGB, needs
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def converted(image, profile, **settings):
+    apply_profile_to_file(image, profile, "out.tif", ApplySettings(**settings))
+    return tifffile.imread("out.tif")
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {},
+        {"byteorder": ">"},
+        {"bigtiff": True, "compression": "lzw", "predictor": True},
+        {"tile": (16, 16), "compression": "zlib"},
+        {"planarconfig": "separate"},
+        {"planarconfig": "separate", "rowsperstrip": 3, "compression": "packbits"},
+    ],
+    ids=str,
+)
+def test_tiff_layouts(cmyk_profile, dtype, layout):
+    pixels = noise(3, dtype)
+    stored = np.moveaxis(pixels, -1, 0) if "planarconfig" in layout else pixels
+    tifffile.imwrite("in.tif", stored, photometric="rgb", iccprofile=ADOBE, **layout)
+    result = converted("in.tif", cmyk_profile)
+    assert result.dtype == dtype
+    assert_close(result, expected(pixels, cmyk_profile, ADOBE))
+    with tifffile.TiffFile("in.tif") as before, tifffile.TiffFile("out.tif") as after:
+        assert after.pages[0].compression == before.pages[0].compression
+        assert after.pages[0].iccprofile == cmyk_profile.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "options"),
+    [
+        *[
+            (name, mode, {})
+            for name in ("in.png", "in.tif")
+            for mode in ("1", "L", "LA", "P", "RGBA")
+        ],
+        ("in.png", "P", {"transparency": bytes(range(256))}),
+        ("in.png", "L", {"transparency": 100}),
+        ("in.png", "RGB", {"transparency": tuple(noise(4)[0, 0, :3].tolist())}),
+        ("in.tif", "1", {"compression": "group4"}),
+        ("in.tif", "RGB", {"compression": "jpeg"}),
+        ("in.jpg", "L", {}),
+        ("in.jpg", "RGB", {"progressive": True}),
+    ],
+)
+def test_files_hold_what_pillow_sees_in_them(rgb_profile, name, mode, options):
+    image = Image.fromarray(noise(4))
+    (image if "A" in mode else image.convert("RGB")).convert(mode).save(name, **options)
+    with Image.open(name) as saved:
+        seen = np.asarray(saved.convert("RGBA"))
+    result = converted(name, rgb_profile)
+    assert_close(result[..., :3], expected(seen[..., :3], rgb_profile))
+    assert result.shape[-1] == (4 if "A" in mode or "transparency" in options else 3)
+    assert result.shape[-1] == 3 or np.array_equal(result[..., 3], seen[..., 3])
+
+
+def test_sixteen_bit_png_keeps_every_bit(rgb_profile):
+    pixels = noise(4, "u2")
+    imagecodecs.imwrite("in.png", pixels)
+    apply_profile_to_file("in.png", rgb_profile, "out.png")
+    result = imagecodecs.imread("out.png")
+    assert_close(result[..., :3], expected(pixels[..., :3], rgb_profile))
+    assert np.array_equal(result[..., 3], pixels[..., 3])
+
+
+def test_white_is_zero_and_odd_depths(rgb_profile):
+    grey = noise(1, "u2")[..., 0]
+    tifffile.imwrite("in.tif", grey, photometric="miniswhite")
+    assert_close(converted("in.tif", rgb_profile), expected(~grey, rgb_profile))
+    Image.fromarray(grey > 30000).save("in.tif", tiffinfo={262: 0})
+    assert_close(converted("in.tif", rgb_profile), expected((grey > 30000) * 1.0, rgb_profile))
+
+
+def test_jpeg_inside_tiff_is_decoded_from_ycbcr():
+    tifffile.imwrite("in.tif", np.full((32, 32, 3), (200, 40, 90), "u1"), compression="jpeg")
+    assert converted("in.tif", SRGB)[9, 9].tolist() == pytest.approx([200, 40, 90], abs=2)
+
+
+def test_associated_alpha_is_divided_out_and_put_back(rgb_profile):
+    colors, alpha = noise(3, "f4"), noise(1, "f4")
+    alpha[0] = 0
+    tifffile.imwrite(
+        "in.tif", np.dstack([colors * alpha, alpha]), photometric="rgb", extrasamples=[1]
+    )
+    wanted = np.dstack([expected(colors, rgb_profile) * alpha, alpha])
+    assert_close(converted("in.tif", rgb_profile), wanted)
+    with tifffile.TiffFile("out.tif") as file:
+        assert file.pages[0].extrasamples == (1,)
+
+
+def test_pages_and_extra_channels_are_kept_and_thumbnails_are_not(cmyk_profile):
+    first, second = noise(5), noise(3, "u2", (5, 7))
+    with tifffile.TiffWriter("in.tif") as file:
+        file.write(first, photometric="rgb", extrasamples=[2, 0])
+        file.write(noise(), subfiletype=1)
+        file.write(second, iccprofile=ADOBE)
+    converted("in.tif", cmyk_profile)
+    with tifffile.TiffFile("out.tif") as file:
+        one, two = (page.asarray() for page in file.pages)
+    assert np.array_equal(one[..., 4:], first[..., 3:])
+    assert_close(two, expected(second, cmyk_profile, ADOBE))
+    with pytest.raises(ImageError, match="extra channels or several pages"):
+        apply_profile_to_file("in.tif", SRGB, "out.png")
+
+
+def test_cmyk_jpeg_both_ways(cmyk_profile):
+    color = np.full((16, 16, 3), (200, 120, 90), "u1")
+    Image.fromarray(color).save("in.png")
+    apply_profile_to_file("in.png", cmyk_profile, "press.jpg")
+    with Image.open("press.jpg") as image:
+        assert unit(np.asarray(image)) == pytest.approx(expected(color, cmyk_profile), abs=0.01)
+    assert converted("press.jpg", SRGB)[0, 0].tolist() == pytest.approx([200, 120, 90], abs=4)
+
+
+def test_untagged_cmyk_needs_a_source_profile(cmyk_profile, rgb_profile):
+    tifffile.imwrite("in.tif", noise(4), photometric="separated")
+    with pytest.raises(ImageError, match=r"in\.tif: is CMYK with no .* --source-profile"):
+        converted("in.tif", rgb_profile)
+    result = converted("in.tif", rgb_profile, source_profile=cmyk_profile)
+    assert_close(result, expected(noise(4), rgb_profile, cmyk_profile.read_bytes()))
+
+
+@pytest.mark.parametrize("name", ["in.jpg", "in.png", "in.tif"])
+@pytest.mark.parametrize(
+    "embedded",
+    [ADOBE[:300], b"junk" * 99, imagecodecs.cms_profile("gray", gamma=2.2)],
+    ids=["cut", "junk", "grey"],
+)
+def test_a_bad_embedded_profile_is_never_taken_for_srgb(name, embedded):
+    Image.fromarray(noise()).save(name, icc_profile=embedded)
+    with pytest.raises(ImageError, match=r"embedded profile .* --source-profile"):
+        converted(name, ADOBE)
+    assert converted(name, ADOBE, source_profile="srgb").shape == noise().shape
+
+
+def test_a_camera_set_to_adobe_rgb_says_so_only_in_exif(rgb_profile):
+    exif = Image.Exif()
+    exif[0x8769] = {0xA001: 65535, 0xA005: {1: "R03"}}
+    Image.fromarray(noise()).save("in.jpg", exif=exif)
+    wanted = expected(imagecodecs.imread("in.jpg"), rgb_profile, ADOBE)
+    assert unit(converted("in.jpg", rgb_profile)) == pytest.approx(wanted, abs=0.01)
+
+
+@pytest.mark.parametrize(("gamma", "source"), [(100000, LINEAR), (45455, SRGB)], ids=["1", "2.2"])
+def test_png_gamma(rgb_profile, gamma, source):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"gAMA", gamma.to_bytes(4, "big"))
+    Image.fromarray(noise()).save("in.png", pnginfo=chunks)
+    wanted = expected(noise(), rgb_profile, source)
+    assert unit(converted("in.png", rgb_profile)) == pytest.approx(wanted, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "output", "lost"),
+    [
+        (noise(3, "u2"), "out.jpg", "16 bits"),
+        (noise(4), "out.jpg", "alpha"),
+        (noise(3, "f4"), "out.png", "floats"),
+        (noise(), "out.png", "CMYK"),
+    ],
+)
+def test_what_a_format_cannot_hold_is_refused(cmyk_profile, tmp_path, pixels, output, lost):
+    tifffile.imwrite("in.tif", pixels, photometric="rgb")
+    with pytest.raises(ImageError, match=f"cannot hold .*{lost}"):
+        apply_profile_to_file("in.tif", cmyk_profile, output)
+    assert [path.name for path in tmp_path.iterdir()] == ["in.tif"]
+
+
+def test_jpeg_takes_fewer_bits_if_asked_and_alpha_that_is_opaque():
+    pixels = noise(4, "u2")
+    pixels[..., 3] = 65535
+    imagecodecs.imwrite("in.png", pixels)
+    apply_profile_to_file("in.png", SRGB, "out.jpg", ApplySettings(bits=8, quality=100))
+    # Noise survives only if colour is not subsampled.
+    assert unit(imagecodecs.imread("out.jpg")) == pytest.approx(unit(pixels[..., :3]), abs=0.02)
+
+
+@pytest.mark.parametrize(("before", "after"), [(60, 95), (95, 95), (98, 100)])
+def test_jpeg_quality_does_not_fall(before, after):
+    for quality in before, after:
+        Image.fromarray(noise()).save(f"{quality}.jpg", quality=quality)
+    apply_profile_to_file(f"{before}.jpg", ADOBE, "out.jpg")
+    with Image.open("out.jpg") as result, Image.open(f"{after}.jpg") as model:
+        assert result.quantization == model.quantization
+
+
+def test_other_content_is_refused(monkeypatch):
+    tifffile.imwrite("lab.tif", noise(), photometric="cielab")
+    tifffile.imwrite("signed.tif", noise().astype("i2"), photometric="rgb")
+    first, second = Image.fromarray(noise()), Image.fromarray(~noise())
+    first.save("moving.png", save_all=True, append_images=[second])
+    first.save("other.gif")
+    for name, cause in (
+        ("lab.tif", "CIELAB"),
+        ("signed.tif", "unsigned"),
+        ("moving.png", "animation"),
+        ("other.gif", "not a JPEG"),
+    ):
+        with pytest.raises(ImageError, match=cause):
+            converted(name, SRGB)
+    monkeypatch.setattr(raster, "MAX_PIXELS", 100)
+    for name in "big.jpg", "big.png", "big.tif":
+        first.save(name)
+        with pytest.raises(ImageError, match="720 pixels"):
+            converted(name, SRGB)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
+def test_damaged_files_give_clear_errors(tmp_path, kind):
+    stream, image = io.BytesIO(), Image.fromarray(noise())
+    pages = {"save_all": True, "append_images": [image]} if kind == "TIFF" else {}
+    image.save(stream, kind, icc_profile=ADOBE, dpi=(300, 300), **pages)
+    data, path = stream.getvalue(), tmp_path / "in"
+    for length in range(10, len(data) - 20, len(data) // 30):
+        path.write_bytes(data[:length])
+        with pytest.raises(ImageError):
+            converted(path, SRGB)
+    rng, refused = np.random.default_rng(0), 0
+    for place in rng.integers(200, size=60):
+        path.write_bytes(data[:place] + rng.bytes(1) + data[place + 1 :])
+        try:
+            converted(path, SRGB)
+        except ImageError:
+            refused += 1
+    assert refused
+
+
+@needs("tificc")
+def test_libtiff_reads_the_output_and_its_profile(cmyk_profile):
+    pixels = noise() // 4 + 100
+    Image.fromarray(pixels).save("in.png")
+    converted("in.png", cmyk_profile, intent="relative", black_point_compensation=False)
+    subprocess.run(["tificc", "-t1", "-c0", "out.tif", "back.tif"], check=True, capture_output=True)
+    assert unit(tifffile.imread("back.tif")) == pytest.approx(unit(pixels), abs=3 / 255)

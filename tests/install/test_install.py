@@ -1,0 +1,123 @@
+import ctypes
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from iccgen.errors import OutputError, ProfileError
+from iccgen.icc import read_profile
+from iccgen.install import install_profile, installed_profiles, systems, uninstall_profile
+from tests.support import SRGB, run_iccgen
+
+
+def on(platform, monkeypatch):
+    monkeypatch.setattr(systems, "sys", SimpleNamespace(platform=platform))
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """The Linux folder of a scratch home, with two different profiles named a.icc to hand."""
+    on("linux", monkeypatch)
+    monkeypatch.chdir(tmp_path)
+    for variable in "HOME", "USERPROFILE", "SYSTEMROOT":
+        monkeypatch.setenv(variable, str(tmp_path))
+    monkeypatch.delenv("XDG_DATA_HOME", raising=False)
+    Path("new").mkdir()
+    Path("a.icc").write_bytes(SRGB)
+    Path("new/a.icc").write_bytes(SRGB[:67] + b"\1" + SRGB[68:])
+    return tmp_path / ".local/share/icc"
+
+
+@pytest.mark.skipif(systems.sys.platform != "linux", reason="would change the real system")
+def test_the_command_installs_lists_and_removes(rgb_profile, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    copy = tmp_path / "data/icc" / rgb_profile.name
+    assert run_iccgen("install", rgb_profile).returncode == 0
+    assert copy.read_bytes() == rgb_profile.read_bytes()
+    assert read_profile(copy).description in run_iccgen("install", "--list").stdout
+    assert run_iccgen("install", "--remove").returncode == 2
+    assert run_iccgen("install", "--remove", rgb_profile).returncode == 0
+    assert not copy.exists()
+    assert rgb_profile.exists()
+
+
+def test_each_systems_folder(folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", "relative")
+    assert install_profile("a.icc").path == folder / "a.icc"
+    on("darwin", monkeypatch)
+    install_profile("a.icc")
+    assert (tmp_path / "Library/ColorSync/Profiles/a.icc").read_bytes() == SRGB
+
+
+def test_a_faulty_profile_is_refused(rgb_profile, folder):
+    profile = read_profile(rgb_profile)
+    tags = {name: tag for name, tag in profile.tags.items() if name != "wtpt"}
+    Path("faulty.icc").write_bytes(replace(profile, tags=tags).to_bytes())
+    Path("text.icc").write_text("no profile")
+    with pytest.raises(ProfileError, match=r"(?s)faulty\.icc: not installed.*wtpt"):
+        install_profile("faulty.icc")
+    with pytest.raises(ProfileError):
+        install_profile("text.icc", check=False)
+    assert not folder.exists()
+    assert install_profile("faulty.icc", check=False).path.exists()
+
+
+def test_a_different_file_is_replaced_only_by_force(folder):
+    install_profile("a.icc")
+    assert "It was already installed." in install_profile("a.icc").notes
+    with pytest.raises(OutputError, match="--force"):
+        install_profile("new/a.icc")
+    assert (folder / "a.icc").read_bytes() == SRGB
+    install_profile("new/a.icc", force=True)
+    assert (folder / "a.icc").read_bytes() == Path("new/a.icc").read_bytes()
+
+
+def test_replacing_a_link_leaves_its_target(folder):
+    folder.mkdir(parents=True)
+    (folder / "a.icc").symlink_to(Path("a.icc").absolute())
+    install_profile("new/a.icc", force=True)
+    assert Path("a.icc").read_bytes() == SRGB
+
+
+def test_only_what_is_named_is_removed(folder):
+    install_profile("a.icc")
+    shutil.copy("a.icc", "a.icm")
+    assert "a.icc has the same name in menus" in install_profile("a.icm").notes[-1]
+    (folder / "notes.txt").write_text("mine")
+    (folder / "broken.icc").write_text("mine")
+    for name in "a", "*", "notes.txt", "..", "new/a.icc", "gone/a.icc", "b.icc":
+        with pytest.raises((ProfileError, OutputError)):
+            uninstall_profile(name)
+    assert [each.space for each in installed_profiles()] == ["RGB", "RGB", None]
+    uninstall_profile("a.icm")
+    uninstall_profile("broken")
+    assert sorted(path.name for path in folder.iterdir()) == ["a.icc", "notes.txt"]
+
+
+def test_windows_is_asked_to_do_it(tmp_path, monkeypatch):
+    store = tmp_path / "System32/spool/drivers/color"
+    store.mkdir(parents=True)
+    refused = []
+
+    def install(machine, path):
+        return Path(path).read_bytes() not in refused and shutil.copy(path, store)
+
+    def uninstall(machine, path, delete):
+        Path(path).unlink()
+        return delete
+
+    mscms = SimpleNamespace(InstallColorProfileW=install, UninstallColorProfileW=uninstall)
+    on("win32", monkeypatch)
+    monkeypatch.setattr(ctypes, "WinDLL", lambda name, **_: {"mscms": mscms}[name], raising=False)
+    monkeypatch.setattr(ctypes, "get_last_error", lambda: 5, raising=False)
+    monkeypatch.setattr(ctypes, "FormatError", lambda code: "Access is denied.", raising=False)
+
+    assert install_profile("a.icc").path == store / "a.icc"
+    refused.append(Path("new/a.icc").read_bytes())
+    with pytest.raises(OutputError, match="Access is denied"):
+        install_profile("new/a.icc", force=True)
+    assert (store / "a.icc").read_bytes() == SRGB
+    uninstall_profile("a.icc")
+    assert installed_profiles() == []

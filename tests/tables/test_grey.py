@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+import tifffile
+
+from iccgen import icc
+from iccgen.build import build_profile
+from iccgen.color.difference import delta_e
+from iccgen.color.lab import D50, PERCEPTUAL_BLACK_XYZ, xyz_to_lab
+from iccgen.errors import MeasurementError
+from iccgen.images import ApplySettings, apply_profile
+from iccgen.measurements import read_measurements
+from iccgen.settings import Settings
+from iccgen.tables.grey import grey_tables
+from tests.support import (
+    ABSOLUTE,
+    FIXTURES,
+    LAB,
+    PERCEPTUAL,
+    RELATIVE,
+    SHARED_DATA,
+    SRGB,
+    iccdev_lookup,
+    lcms,
+    needs_shared,
+    run_iccgen,
+)
+
+RAMP = FIXTURES / "simulated-gray.ti3"
+LIGHTNESS = np.linspace(0, 100, 201)
+NEUTRALS = np.outer(LIGHTNESS, [1, 0, 0])
+
+
+def matte_sepia(device):
+    """Its shadows bronze: the darkest step is at 0.1, and L* 20."""
+    ink = 1 - device[:, 0]
+    lightness = 20 + 80 * (np.abs(device[:, 0] - 0.1) / 0.9) ** 2
+    return np.column_stack([lightness, 16 * ink * (1 - ink), 36 * ink * (1.1 - ink)])
+
+
+def profile_of(predict, version):
+    tables = grey_tables(predict, 0.9 * D50, PERCEPTUAL_BLACK_XYZ * (version == 4))
+    names = {"description": "Grey", "copyright": "None", "created": icc.creation_date()}
+    return icc.output_profile(tables, version=version, **names).to_bytes()
+
+
+@pytest.fixture(scope="module", params=[2, 4])
+def sepia(request):
+    return profile_of(matte_sepia, request.param)
+
+
+def test_colorimetric_prints_the_lightness_asked_for_whatever_the_hue(sepia):
+    device = lcms(NEUTRALS, LAB, sepia)
+    assert matte_sepia(device)[:, 0] == pytest.approx(np.maximum(LIGHTNESS, 20), abs=0.05)
+    assert (np.diff(device[:, 0]) >= 0).all()
+    assert device[0] == pytest.approx(0.1, abs=0.005)
+    assert lcms(NEUTRALS + np.array([0, 50, -70]), LAB, sepia) == pytest.approx(device, abs=1e-4)
+
+
+@pytest.mark.parametrize("compensate", [False, True])
+def test_perceptual_spreads_lightness_evenly_from_the_printers_black(sepia, compensate):
+    device = lcms(NEUTRALS, LAB, sepia, PERCEPTUAL, compensate)
+    assert matte_sepia(device)[:, 0] == pytest.approx(20 + 0.8 * LIGHTNESS, abs=0.1)
+    assert lcms(device, sepia, LAB, PERCEPTUAL)[:, 0] == pytest.approx(LIGHTNESS, abs=0.2)
+
+
+@pytest.mark.parametrize("intent", [PERCEPTUAL, RELATIVE])
+def test_white_is_no_ink(sepia, intent):
+    assert lcms([1, 1, 1], SRGB, sepia, intent) == 1
+
+
+def test_the_gamut_is_the_tone_of_the_inks(sepia):
+    device = np.random.default_rng(0).random((2000, 1))
+    tone = lcms(device, sepia, LAB)
+    assert tone == pytest.approx(matte_sepia(device), abs=0.02)
+    assert not icc.out_of_gamut(sepia, tone).any()
+    assert icc.out_of_gamut(sepia, tone + np.array([0, 8, 0])).all()
+    assert icc.out_of_gamut(sepia, np.array([[50.0, 0, 0], [17, 1.4, 6.5]])).all()
+
+
+def test_a_ramp_without_contrast_is_refused():
+    with pytest.raises(MeasurementError, match="darkest grey"):
+        profile_of(lambda device: np.array([98, 0, 0]) + device * [2, 0, 0], 4)
+
+
+@pytest.mark.parametrize("version", [2, 4])
+def test_from_measurements_to_a_print(tmp_path, version):
+    profile, image, output = tmp_path / "grey.icc", tmp_path / "in.tif", tmp_path / "out.tif"
+    assert run_iccgen("build", RAMP, "-o", profile, "--icc-version", version).returncode == 0
+    data = profile.read_bytes()
+    assert data[16:20] == b"GRAY"
+    assert icc.conformance(data) == []
+
+    greys = np.linspace(0, 65535, 256).astype("u2")[None]
+    tifffile.imwrite(image, greys)
+    assert run_iccgen("apply", image, "-p", profile, "-o", output).returncode == 0
+    device = tifffile.imread(output)
+    assert np.array_equal(device, apply_profile(np.dstack([greys] * 3), profile))
+    assert device[0, -1] == 65535
+    asked = lcms(np.dstack([greys] * 3)[0] / 65535, SRGB, LAB)[:, 0]
+    printed = lcms(device.T / 65535, data, LAB)[:, 0]
+    assert printed == pytest.approx(printed[0] + asked * (1 - printed[0] / 100), abs=0.1)
+    assert iccdev_lookup(device.T / 65535, profile, from_device=True)[:, 0] * 100 == pytest.approx(
+        printed, abs=0.05
+    )
+
+    red, _, blue = apply_profile(greys, profile, ApplySettings(proof=True))[0, 128].astype(int)
+    assert red > blue + 500  # the simulated inks are warm
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    "name", ["epson9800_abw-neutral_260", "epson9800_abw-sepia_260", "pro1000_957"]
+)
+def test_real_ramps(name):
+    ramp = read_measurements(SHARED_DATA / "other" / f"grey_{name}.txt")
+    data = build_profile(ramp, Settings()).to_bytes()
+    assert delta_e(lcms(ramp.device, data, LAB, ABSOLUTE), xyz_to_lab(ramp.xyz)).mean() < 0.2
+    black = lcms(ramp.device, data, LAB)[:, 0].min()
+    printed = lcms(lcms(NEUTRALS, LAB, data, PERCEPTUAL), data, LAB)[:, 0]
+    assert printed == pytest.approx(black + LIGHTNESS * (1 - black / 100), abs=0.5)
