@@ -1,0 +1,117 @@
+"""Setting measurements against a profile."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from iccgen.arrays import Floats, Mask
+from iccgen.errors import IccgenError, MeasurementError, SettingsError
+from iccgen.files import PathLike
+from iccgen.measurements import Measurements, embedded_measurements, read_measurements
+from iccgen.quality.comparison import DEVICE_TOLERANCE, Basis, Comparison
+from iccgen.quality.printer import Printer
+from iccgen.quality.results import Result
+
+MeasurementsLike: TypeAlias = Measurements | PathLike | Sequence[PathLike]
+
+_SAME_READING = 0.05  # in L*, a* and b*: over files' rounding, and well under a reprint's change
+
+
+def load(
+    source: MeasurementsLike, condition: str | None, illuminant: PathLike | None
+) -> Measurements:
+    if isinstance(source, Measurements):
+        return source
+    paths = [source] if isinstance(source, str | os.PathLike) else source
+    return read_measurements(*paths, condition=condition, illuminant=illuminant)
+
+
+def compare(
+    printer: Printer,
+    chart: Measurements,
+    *,
+    aims: Floats | None,
+    held_out: Floats | None,
+    misreads: Sequence[int],
+) -> tuple[Comparison, list[Result]]:
+    """The comparison, and warnings if the chart was not measured as the profile's own was."""
+    chart = _in_space(chart, printer)
+    counted = _counted(len(chart), misreads)
+    expected = printer.printed(chart.device, "absolute")
+    basis: Basis = "profile"
+    own = None
+    if aims is not None and held_out is not None:
+        raise SettingsError("give aims or held_out, not both")
+    if aims is not None:
+        basis, expected = "aims", _colors("aims", aims, expected.shape)
+        if not np.isfinite(expected).all():
+            raise SettingsError("aims must be finite numbers")
+    elif held_out is not None:
+        given = _colors("held_out", held_out, expected.shape)
+        basis, expected = "held-out", np.where(np.isfinite(given), given, expected)
+    if basis != "held-out":
+        own = _embedded(printer)
+    shared = None if own is None else int(_among(chart, own)[counted].sum())
+    comparison = Comparison(basis, shared, chart, expected, printer.paper_xyz, counted)
+    return comparison, [] if own is None else list(_other_conditions(chart, own))
+
+
+def _in_space(chart: Measurements, printer: Printer) -> Measurements:
+    wanted = printer.space
+    chart = chart.as_rgb() if wanted.name == "RGB" else chart
+    if (chart.space.size, chart.space.additive) != (wanted.size, wanted.additive):
+        files = ", ".join(map(str, chart.sources))
+        raise MeasurementError(
+            f"{files + ': ' if files else ''}the measurements are of {chart.space.name} patches, "
+            f"and the profile is for {wanted.name}; give measurements from the profile's printer"
+        )
+    return chart
+
+
+def _counted(count: int, misreads: Sequence[int]) -> Mask:
+    if not all(0 <= row < count for row in misreads):
+        raise SettingsError(f"misreads must be rows from 0 to {count - 1}")
+    counted = ~np.isin(np.arange(count), list(misreads))
+    if not counted.any():
+        raise MeasurementError("there are no patches to compare")
+    return counted
+
+
+def _colors(name: str, lab: Floats, shape: tuple[int, ...]) -> Floats:
+    if np.shape(lab) != shape:
+        raise SettingsError(f"{name} must be shaped {shape}, a Lab a patch, not {np.shape(lab)}")
+    return np.array(lab, float)
+
+
+def _embedded(printer: Printer) -> Measurements | None:
+    try:
+        own = embedded_measurements(printer.profile)
+        return None if own is None else _in_space(own, printer)
+    except IccgenError:  # 'targ' may hold anything, such as only the name of a standard
+        return None
+
+
+def _among(chart: Measurements, others: Measurements) -> Mask:
+    """Which of the chart's readings are also among the others."""
+    from scipy.spatial import KDTree
+
+    def keys(patches: Measurements) -> Floats:
+        return np.hstack([patches.device / DEVICE_TOLERANCE, patches.absolute_lab / _SAME_READING])
+
+    tree = KDTree(np.unique(keys(others), axis=0))
+    return np.isfinite(tree.query(keys(chart), p=np.inf, distance_upper_bound=1)[0])
+
+
+def _other_conditions(chart: Measurements, own: Measurements) -> Iterator[Result]:
+    for option, given, built in [
+        ("condition", chart.conditions.measurement, own.conditions.measurement),
+        ("illuminant", chart.conditions.illuminant, own.conditions.illuminant),
+    ]:
+        if given and built and given != built:
+            message = (
+                f"The profile was built for {built} and the measurements are for {given}, "
+                f"which adds to the errors; choose with --{option}."
+            )
+            yield Result(option, "warning", message)

@@ -1,0 +1,114 @@
+"""Figures for what a printer profile does, from its own tables."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.color.difference import delta_e
+from iccgen.color.lab import chroma, xyz_to_lab
+from iccgen.color.rgb import SRGB
+from iccgen.quality.gamut import within_limits
+from iccgen.quality.printer import TABLES, Printer
+from iccgen.quality.results import Spread
+
+WHITE = np.array([100.0, 0, 0])
+GRAYS = np.linspace(0, 100, 201)[:, None] * [1, 0, 0]
+
+_SAMPLES = 12_000  # several to each cell of a usual grid within the gamut
+_SHADOW_DEPTH = 10  # L* above black, within which greys may bend towards the black ink's tint
+_RAMPS, _RAMP_STEPS = 300, 64
+
+
+@dataclass(frozen=True)
+class Behavior:
+    """Lab is media-relative, differences are ΔE00 and ink is percent. None does not apply."""
+
+    paper_lab: tuple[float, ...]  # absolute
+    paper_error: float  # from white, of what the colorimetric table says of bare paper
+    white_ink: float  # the most that any intent puts on white
+    black_lightness: float  # L* of an image's black, printed with the perceptual intent
+    darkest_lightness: float  # L* of the darkest printable colour
+    ink_total: float | None
+    round_trip: Spread  # of printable colours, through both colorimetric tables
+    intent_shift: float  # how far the other intents' tables are from those, at worst on average
+    gray_chroma: float | None  # the strongest cast on the grey ramp, clear of black
+    reversal: float  # the longest step backwards in L*, on ramps from black to white
+    roughness: float  # the 99th percentile of second differences in Lab along sRGB ramps
+    gamut_volume: float | None  # cubic Lab units
+
+
+def measure_behavior(printer: Printer) -> Behavior:
+    space = printer.space
+    colored = space.size >= 3
+    device = _printable(printer)
+    lab = printer.printed(device)
+    white = np.array([printer.separated(WHITE, intent) for intent in TABLES])
+    darkest = (printer.gamut.vertices if colored else lab)[:, 0].min()
+    black = printer.proof(GRAYS[0], "perceptual")[0]
+    ink_total = printer.used_space.ink_limit
+    return Behavior(
+        paper_lab=tuple(xyz_to_lab(printer.paper_xyz).tolist()),
+        paper_error=float(delta_e(printer.printed(space.paper), WHITE)),
+        white_ink=100 * float(space.ink(white).max()),
+        black_lightness=float(black),
+        darkest_lightness=float(min(darkest, black)),
+        ink_total=None if ink_total is None else 100 * ink_total,
+        round_trip=Spread.of(delta_e(printer.proof(lab), lab)),
+        intent_shift=_intent_shift(printer, device[:2000], lab[:2000]),
+        gray_chroma=_gray_chroma(printer) if colored else None,
+        reversal=_reversal(printer),
+        roughness=_roughness(printer),
+        gamut_volume=printer.gamut.volume if colored else None,
+    )
+
+
+def hue_ramps(steps: int) -> Floats:
+    """Lab from black through each of sRGB's six pure hues to white, shaped (6, steps, 3)."""
+    hues = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 1, 1], [0, 0, 1], [1, 0, 1]])
+    return SRGB.to_lab(through_hues(hues[:, None], np.linspace(-1, 1, steps)[:, None]))
+
+
+def through_hues(pure_rgb: Floats, tone: Floats) -> Floats:
+    """RGB that is black at a tone of -1, the pure hue at 0, and white at 1."""
+    return pure_rgb * (1 - np.abs(tone)) + np.maximum(tone, 0)
+
+
+def _printable(printer: Printer) -> Floats:
+    """Random device values within the ink limits, many of them on the gamut's skin."""
+    space = printer.used_space
+    random = np.random.default_rng(0)
+    ink = np.clip(random.uniform(-0.1, 1.1, (_SAMPLES, space.size)), 0, 1)
+    if space.black_channel is not None:
+        ink[:, space.black_channel] **= 3  # or nearly every colour would be a shadow
+    ink[random.random(ink.shape) > 4 / space.size] = 0  # about four inks print at once
+    return within_limits(space, space.ink(ink))
+
+
+def _intent_shift(printer: Printer, device: Floats, lab: Floats) -> float:
+    others = [intent for intent in TABLES if intent != "relative"]
+    results = [printer.proof(lab, intent) for intent in others]
+    results += [printer.printed(device, intent) for intent in others]
+    return max(float(delta_e(result, lab).mean()) for result in results)
+
+
+def _gray_chroma(printer: Printer) -> float:
+    casts = []
+    for intent in ("perceptual", "relative"):
+        grays = printer.proof(GRAYS, intent)
+        casts.append(chroma(grays[grays[:, 0] > grays[0, 0] + _SHADOW_DEPTH]).max(initial=0))
+    return float(max(casts))
+
+
+def _reversal(printer: Printer) -> float:
+    """On greys with every intent, and through the six pure hues with the perceptual one."""
+    ramps = [printer.proof(GRAYS, intent) for intent in TABLES]
+    ramps += list(printer.proof(hue_ramps(2 * _RAMP_STEPS), "perceptual"))
+    return max(float((np.maximum.accumulate(ramp[:, 0]) - ramp[:, 0]).max()) for ramp in ramps)
+
+
+def _roughness(printer: Printer) -> float:
+    start, end = np.random.default_rng(0).random((2, _RAMPS, 1, 3))
+    lab = SRGB.to_lab(start + (end - start) * np.linspace(0, 1, _RAMP_STEPS)[:, None])
+    bends = [np.diff(printer.proof(lab, intent), 2, axis=1) for intent in TABLES]
+    return max(float(np.percentile(np.linalg.norm(bend, axis=-1), 99)) for bend in bends)

@@ -1,0 +1,78 @@
+"""A printer as a profile describes it. Lab is media-relative."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from iccgen import icc
+from iccgen.arrays import Floats
+from iccgen.color.lab import D50, PERCEPTUAL_BLACK_XYZ, lab_to_xyz, xyz_to_lab
+from iccgen.device import DeviceSpace
+from iccgen.lut.interpolation import mesh
+from iccgen.quality.gamut import Gamut
+from iccgen.settings import Intent
+
+TABLES: tuple[Intent, ...] = ("perceptual", "relative", "saturation")
+MOST_CHANNELS = 8  # the cube's faces, and so the work, more than double with each ink
+
+
+@dataclass(frozen=True, eq=False)
+class Printer:
+    profile: icc.Profile
+
+    @cached_property
+    def space(self) -> DeviceSpace:
+        return icc.device_space(self.profile)
+
+    @property
+    def is_measurable(self) -> bool:
+        """Whether the channels are amounts of light or of ink, and few enough to search."""
+        name = self.profile.header.space
+        inks = name.endswith("CLR") and self.profile.channels <= MOST_CHANNELS
+        return inks or name in ("GRAY", "RGB", "CMY", "CMYK")
+
+    @cached_property
+    def paper_xyz(self) -> Floats:
+        return icc.media_white(self.profile)
+
+    def printed(self, device: Floats, intent: Intent = "relative") -> Floats:
+        return icc.to_lab(self.profile, device, intent)
+
+    def separated(self, lab: Floats, intent: Intent = "relative") -> Floats:
+        """Device values for an image's colours, whose black is L* 0."""
+        if self.profile.version >= 4 and intent != "relative":
+            lab = lifted(lab, PERCEPTUAL_BLACK_XYZ)
+        return icc.from_lab(self.profile, lab, intent)
+
+    def proof(self, lab: Floats, intent: Intent = "relative") -> Floats:
+        """How an image's colours print."""
+        return self.printed(self.separated(lab, intent))
+
+    @cached_property
+    def used_space(self) -> DeviceSpace:
+        """The space, limited to the most ink and the most black that any table asks for."""
+        if self.space.additive:
+            return self.space
+        lab = _search_colors()
+        device = np.vstack([icc.from_lab(self.profile, lab, intent) for intent in TABLES])
+        black = self.space.black_channel
+        most_black = 1.0 if black is None else float(device[:, black].max())
+        return self.space.limited(float(device.sum(1).max()), most_black)
+
+    @cached_property
+    def gamut(self) -> Gamut:
+        return Gamut.of(self.used_space, self.printed)
+
+
+def lifted(lab: Floats, black_xyz: Floats) -> Floats:
+    """Black point compensation: L* 0 moves to the given black, and white stays."""
+    return xyz_to_lab(black_xyz + lab_to_xyz(lab) * (1 - black_xyz / D50))
+
+
+def _search_colors() -> Floats:
+    """The nodes of a usual grid, and random colours that crowd the shadows, where ink peaks."""
+    nodes = mesh([np.linspace(0, 100, 17), *[np.linspace(-128, 127, 17)] * 2])
+    random = np.random.default_rng(0)
+    lightness = 100 * random.random(30_000) ** 2
+    return np.vstack([nodes, np.c_[lightness, random.normal(0, 30, (len(lightness), 2))]])

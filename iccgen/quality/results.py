@@ -1,0 +1,35 @@
+"""The small values that a check is made of."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from iccgen.arrays import Floats
+
+Status = Literal["pass", "warning", "fail", "skipped"]
+
+
+@dataclass(frozen=True)
+class Result:
+    """What one rule found. The message is a whole sentence."""
+
+    rule: str
+    status: Status
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.rule}: {self.message}"
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A summary of colour differences."""
+
+    mean: float
+    p95: float
+    max: float
+
+    @classmethod
+    def of(cls, errors: Floats) -> "Spread":
+        return cls(float(errors.mean()), float(np.percentile(errors, 95)), float(errors.max()))

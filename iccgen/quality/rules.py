@@ -1,0 +1,153 @@
+"""Verdicts on a profile's figures.
+
+A warning is a fault that shows in careful work, and a failure is one that spoils prints. Each
+threshold stands well clear of what the common profilers' sound profiles give.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from iccgen.quality.behavior import Behavior
+from iccgen.quality.comparison import Comparison
+from iccgen.quality.limits import Limits
+from iccgen.quality.results import Result, Status
+
+
+class Threshold(NamedTuple):
+    warning: float
+    failure: float
+
+
+PAPER_ERROR = Threshold(0.5, 2)
+WHITE_INK = Threshold(0.2, 1)  # a plain grid leaves 0.5%, which most CMMs hide at pure white
+BLACK_GAP = Threshold(5, 10)  # a neutral black can be a few L* above the darkest overprint
+ROUND_TRIP_MEAN = Threshold(1, 2)
+ROUND_TRIP_MAX = Threshold(10, 20)
+INTENT_SHIFT = Threshold(10, 15)  # compressing to newsprint moves colours by about 8
+GRAY_CHROMA = Threshold(4, 8)  # some profilers cancel the paper's tint in their perceptual greys
+REVERSAL = Threshold(1, 3)
+ROUGHNESS = Threshold(2, 4)
+
+DARKEST_PAPER = 40  # L*; brown board is about 55, and XYZ on a wrong scale gives 9
+BRIGHTEST_PAPER = 110  # L*; brighteners can pass 100
+PALEST_BLACK = 70  # L* relative to the paper; newsprint without black ink is about 50
+SMALLEST_GAMUT = 10_000  # a tenth of newsprint's
+INK_SLACK = 0.5  # percent: rounding each ink to 8 bits can add about that much
+
+LIMITED_FIGURES = {
+    "mean": "The mean ΔE00",
+    "p95": "The 95th percentile of ΔE00",
+    "max": "The largest ΔE00",
+    "paper": "The paper's ΔE00",
+    "solids": "The largest ΔE00 of a solid ink",
+    "solid_hue": "The largest hue error of a solid ink (ΔH)",
+    "gray_mean": "The mean cast of the greys (ΔCh)",
+    "gray_max": "The largest cast of a grey (ΔCh)",
+}
+
+
+def judge_behavior(behavior: Behavior, ink_limit: float | None) -> Iterator[Result]:
+    yield _paper(behavior)
+    yield _graded(
+        "white",
+        f"White gets {behavior.white_ink:.2f}% ink",
+        "blank paper may get specks",
+        (behavior.white_ink, WHITE_INK),
+    )
+    yield _black(behavior)
+    if behavior.ink_total is not None:
+        yield _ink_total(behavior.ink_total, ink_limit)
+    trip = behavior.round_trip
+    yield _graded(
+        "round trip",
+        f"Printable colours come back {trip.mean:.2f} ΔE00 off on average, {trip.max:.1f} at worst",
+        "the tables for printing and for proofing disagree",
+        (trip.mean, ROUND_TRIP_MEAN),
+        (trip.max, ROUND_TRIP_MAX),
+    )
+    yield _graded(
+        "intents",
+        f"Perceptual and saturation move printable colours by up to {behavior.intent_shift:.1f} "
+        "ΔE00 on average",
+        "their colours may be wrong",
+        (behavior.intent_shift, INTENT_SHIFT),
+    )
+    if behavior.gray_chroma is not None:
+        yield _graded(
+            "grey balance",
+            f"Greys print within a chroma of {behavior.gray_chroma:.1f} of the paper's neutral",
+            "a colour cast may show",
+            (behavior.gray_chroma, GRAY_CHROMA),
+        )
+    yield _graded(
+        "reversals",
+        f"Ramps from black to white step back by at most {behavior.reversal:.1f} L*",
+        "some lighter colours print darker",
+        (behavior.reversal, REVERSAL),
+    )
+    yield _graded(
+        "smoothness",
+        f"Ramps bend by {behavior.roughness:.1f} in Lab at their sharper steps",
+        "gradients may show bands",
+        (behavior.roughness, ROUGHNESS),
+    )
+    if behavior.gamut_volume is not None:
+        found = f"The gamut holds {round(behavior.gamut_volume, -3):,.0f} cubic Lab units"
+        sound = behavior.gamut_volume >= SMALLEST_GAMUT
+        yield _either("gamut", sound, found, "that is next to no colour")
+
+
+def judge_comparison(comparison: Comparison, limits: Limits) -> Iterator[Result]:
+    for name, limit in limits.stated().items():
+        rule, figure = f"{name} limit", comparison.figures.get(name)
+        if figure is None:
+            message = f"{LIMITED_FIGURES[name]} was not tested: the chart has no patch for it."
+            yield Result(rule, "warning", message)
+        else:
+            side = "within" if figure <= limit else "over"
+            message = f"{LIMITED_FIGURES[name]} is {figure:.2f}, {side} the limit of {limit:g}."
+            yield Result(rule, "pass" if figure <= limit else "fail", message)
+
+
+def _paper(behavior: Behavior) -> Result:
+    lightness, a, b = behavior.paper_lab
+    found = f"The paper is L* {lightness:.1f}, a* {a:z.1f}, b* {b:z.1f}"
+    if not DARKEST_PAPER <= lightness <= BRIGHTEST_PAPER:
+        return _either("paper", False, found, "no paper is like that, so proofs will be wrong")
+    return _graded(
+        "paper",
+        found,
+        f"the colorimetric table puts bare paper {behavior.paper_error:.1f} ΔE00 from white",
+        (behavior.paper_error, PAPER_ERROR),
+    )
+
+
+def _black(behavior: Behavior) -> Result:
+    gap = behavior.black_lightness - behavior.darkest_lightness
+    found = f"Black prints at L* {behavior.black_lightness:.1f}"
+    if behavior.black_lightness > PALEST_BLACK:
+        return _either("black", False, found, "prints will have next to no contrast")
+    found += f", and the darkest printable colour is {behavior.darkest_lightness:.1f}"
+    return _graded("black", found, "shadows may look washed out", (gap, BLACK_GAP))
+
+
+def _ink_total(total: float, limit: float | None) -> Result:
+    found = f"The tables use up to {total:.1f}% ink"
+    if limit is None:
+        return Result("ink total", "skipped", f"{found}; no limit was given to hold them to.")
+    sound = total <= limit + INK_SLACK
+    return _either("ink total", sound, f"{found}, for a limit of {limit:g}%", "ink may not dry")
+
+
+def _graded(rule: str, found: str, effect: str, *figures: tuple[float, Threshold]) -> Result:
+    status: Status = "pass"
+    if any(math.isnan(value) or value > threshold.failure for value, threshold in figures):
+        status = "fail"
+    elif any(value > threshold.warning for value, threshold in figures):
+        status = "warning"
+    return Result(rule, status, f"{found}." if status == "pass" else f"{found}: {effect}.")
+
+
+def _either(rule: str, sound: bool, found: str, effect: str) -> Result:
+    return _graded(rule, found, effect, (0 if sound else math.inf, Threshold(0, 0)))
