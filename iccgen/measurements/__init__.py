@@ -3,7 +3,8 @@
 from iccgen.measurements.buildable import require_buildable
 from iccgen.measurements.embedding import embedded_text
 from iccgen.measurements.formats import read_tables
-from iccgen.measurements.formats.cgats import format_cgats, parse_cgats, quoted
+from iccgen.measurements.formats.cgats import parse_cgats
+from iccgen.measurements.formats.cgats_writer import format_cgats, quoted
 from iccgen.measurements.formats.table import Table
 from iccgen.measurements.patches import Conditions, Measurements
 from iccgen.measurements.reading import embedded_measurements, read_measurements

@@ -3,7 +3,7 @@
 import numpy as np
 
 from iccgen.arrays import Floats
-from iccgen.measurements.formats.cgats import format_cgats, quoted
+from iccgen.measurements.formats.cgats_writer import format_cgats, quoted
 from iccgen.measurements.formats.fields import XYZ_FIELDS
 from iccgen.measurements.formats.table import Table, to_number
 from iccgen.measurements.patches import DECIMALS, Measurements
@@ -39,11 +39,13 @@ def embedded_text(measurements: Measurements) -> str:
         fields += _band_fields(measurements.wavelengths)
         columns.append(measurements.spectra)
     percent = np.hstack(columns).round(DECIMALS) * 100 + 0.0  # the sum turns -0 into 0
-    numbers = "\t".join(["%.10g"] * percent.shape[1])
+    # Argyll refuses a column in which no number has a decimal point, so the first row's all do.
+    first, later = ("\t".join([form] * percent.shape[1]) for form in ("%.7f", "%.10g"))
+    numbers = [(later if n else first) % tuple(row) for n, row in enumerate(percent.tolist())]
     labels = zip(measurements.ids, measurements.places, measurements.sheets.tolist())
     rows = (
-        (quoted(name), quoted(place), str(sheet), numbers % tuple(values))
-        for (name, place, sheet), values in zip(labels, percent.tolist())
+        (quoted(name), quoted(place), str(sheet), values)
+        for (name, place, sheet), values in zip(labels, numbers)
     )
     return format_cgats("CTI3", keywords, fields, rows)
 

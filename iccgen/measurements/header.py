@@ -23,7 +23,11 @@ def require_printer(table: Table) -> None:
         device = "a display"
     elif table.kind == "SPECT":
         device = "a display or a light"
-    elif kind == "INPUT" or table.kind.startswith(("IT8.7/1", "IT8.7/2")):
+    elif (
+        kind == "INPUT"
+        or _said(table, "COLOR_REP") in ("XYZ_RGB", "LAB_RGB")
+        or table.kind in ("IT8.7/1", "IT8.7/2")
+    ):
         device = "a scanner or camera (an input device)"
     else:
         return

@@ -59,6 +59,8 @@ def ways_to_join(table: Table, chart: DeviceValues) -> Iterator[Indices]:
             for wanted in measured:
                 if all(label in row_of for label in wanted):
                     yield np.array([row_of[label] for label in wanted])
+        elif labels in measured:
+            yield np.arange(len(table))
     if not (measured and printed) and len(table) == len(chart.table):
         yield np.arange(len(table))
 

@@ -14,7 +14,8 @@ from iccgen.measurements.patches import Measurements
 
 # In dE00. Two prints on one paper, even through two instruments, stay well inside these.
 _SAME_PAPER = 2.0
-_SAME_PRINTER = 3.0  # the median over the device values that both have
+_SAME_PRINTER = 2.5  # the median over the device values that both have
+_LEVELS = 52  # device values within 2% count as the same, as charts round their steps differently
 _FEWEST_SHARED = 4  # so that one misread cannot decide
 
 
@@ -58,7 +59,7 @@ def _require_alike(first: Measurements, second: Measurements) -> None:
     gaps = delta_e(
         np.array([ours[key] for key in shared]), np.array([theirs[key] for key in shared])
     )
-    paper_gap = dict(zip(shared, gaps)).get(tuple(first.space.paper * 255), 0)
+    paper_gap = dict(zip(shared, gaps)).get(tuple(first.space.paper * _LEVELS), 0)
     if paper_gap > _SAME_PAPER:
         refuse(
             f"are of different papers or measurement conditions: their paper whites are "
@@ -72,8 +73,8 @@ def _require_alike(first: Measurements, second: Measurements) -> None:
 
 
 def _colors_by_device(part: Measurements) -> dict[tuple[float, ...], Floats]:
-    """The middle reading, by lightness, of each 8-bit device value."""
-    lab, keys = part.absolute_lab, (part.device * 255).round().tolist()
+    """The middle reading, by lightness, at each level of the device values."""
+    lab, keys = part.absolute_lab, (part.device * _LEVELS).round().tolist()
     readings: dict[tuple[float, ...], list[int]] = {}
     for row in np.argsort(lab[:, 0]).tolist():
         readings.setdefault(tuple(keys[row]), []).append(row)

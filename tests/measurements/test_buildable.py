@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+
+from iccgen.color.lab import lab_to_xyz, xyz_to_lab
+from iccgen.errors import MeasurementError
+from iccgen.measurements import (
+    Measurements,
+    require_buildable,
+)
+from tools.virtual_printer import GLOSSY, PRESS
+
+SPREAD = np.vstack([np.ones(3), np.random.default_rng(0).random((200, 3))])
+RAMP = np.linspace(1, 0, 60)[:, None]
+
+
+def printed(device, recolor=lambda lab: lab):
+    return Measurements.from_arrays("rgb", device, lab=recolor(GLOSSY.true_lab(device)))
+
+
+@pytest.mark.parametrize("printer", [GLOSSY, PRESS], ids=["rgb", "cmyk"])
+@pytest.mark.parametrize("seed", range(10))
+def test_fifty_patches_build(printer, seed):
+    space = printer.space
+    drawn = np.random.default_rng(seed).random((200, space.size))
+    device = np.vstack([space.paper, drawn[drawn.sum(1) <= 3][:49]])
+    require_buildable(Measurements.from_arrays(space, device, lab=printer.true_lab(device)))
+
+
+def test_a_grey_ramp_builds_as_grey():
+    patches = printed(RAMP.repeat(3, axis=1))
+    require_buildable(patches)
+    assert patches.space.name == "GRAY"
+
+
+REFUSED = {
+    "too few patches: 20 different": printed(np.tile(SPREAD[:20], (5, 1))),
+    "no patch is at or near bare paper": printed(SPREAD * 0.85),
+    "nearly grey": printed(np.vstack([RAMP.repeat(3, axis=1), 0.4 + SPREAD * 0.1])),
+    "R spans only 50%": printed(np.maximum(SPREAD, [0.5, 0, 0])),
+    "none is near": printed(np.vstack([1 - np.eye(3)[ink] * RAMP for ink in range(3)])),
+    "impossible; check the scale": printed(SPREAD, lambda lab: xyz_to_lab(lab_to_xyz(lab) / 100)),
+    "a display's white": printed(SPREAD, lambda lab: np.vstack([[100, -2.4, -19.4], lab[1:]])),
+    "not inverted": printed(SPREAD, lambda _: GLOSSY.true_lab(1 - SPREAD)),
+    "nearly as light as the paper": printed(SPREAD, lambda lab: lab[0] + 0.01 * lab),
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_what_cannot_make_a_profile_is_refused(message):
+    with pytest.raises(MeasurementError, match=message):
+        require_buildable(REFUSED[message])

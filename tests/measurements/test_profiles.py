@@ -1,0 +1,140 @@
+import subprocess
+import zlib
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from iccgen.errors import MeasurementError
+from iccgen.icc import Profile
+from iccgen.measurements import (
+    Measurements,
+    embedded_measurements,
+    embedded_text,
+    read_measurements,
+    read_tables,
+)
+from tests.measurements.samples import (
+    IDS,
+    LAB,
+    LAB_FIELDS,
+    RGB,
+    RGB_FIELDS,
+    assert_is_sample,
+    cgats,
+    cxf,
+    rows,
+    spectral,
+)
+from tests.support import CMYK_FIXTURE, FIXTURES, SRGB, needs
+
+
+def profile(**tags):
+    """A printer profile's header, with only these tags."""
+    header = replace(Profile.from_bytes(SRGB).header, device_class="prtr")
+    return Profile(header, {name.ljust(4): tag for name, tag in tags.items()}).to_bytes()
+
+
+def text(content):
+    return b"text\0\0\0\0" + content.encode("ascii") + b"\0"
+
+
+def compressed(xml):
+    return b"ZXML" + bytes(8) + zlib.compress(xml.encode())
+
+
+def assert_survives(read, patches):
+    back = read(profile(targ=text(embedded_text(patches))))
+    for name in ("device", "xyz", "sheets", "spectra", "ids", "places"):
+        np.testing.assert_array_equal(getattr(back, name), getattr(patches, name))
+    np.testing.assert_array_equal(back.conditions.adaptation, patches.conditions.adaptation)
+    assert back.space == patches.space
+    assert embedded_text(back) == embedded_text(patches)
+
+
+@pytest.mark.parametrize("name", ["FOGRA39L.ti3", "simulated-rgb-test.txt", "simulated-gray.ti3"])
+def test_ours_come_back_bit_for_bit(read, name):
+    assert_survives(read, read_measurements(FIXTURES / name))
+
+
+def test_sheets_light_and_fine_bands_come_back(read):
+    bands = np.linspace(380, 730, 106)
+    files = [spectral('FILTER "M2"', scale, bands=bands) for scale in (1, 0.99)]
+    patches = read(*files, illuminant="F8")
+    assert_survives(read, patches)
+    relit = read(embedded_text(patches), illuminant="D50")
+    np.testing.assert_allclose(relit.xyz, read(*files).xyz, atol=1e-8)
+    assert relit.conditions.measurement == "M2"
+
+
+def test_arrays_and_their_ink_limit_come_back(read):
+    press = read_measurements(CMYK_FIXTURE)
+    dim = Measurements.from_arrays(
+        press.space.limited(2.85), press.device / 300, xyz=press.xyz / 70
+    )
+    assert_survives(read, dim)
+
+
+def test_no_serial_number_or_path_is_embedded(read):
+    embedded = embedded_text(read(cgats(header='INSTRUMENTATION "i1Pro ; Serial number 987654"')))
+    assert "987654" not in embedded
+    assert "file0" not in embedded
+
+
+FIRST_FORMAT = """CTI3
+ICCGEN_FORMAT "1"
+DEVICE_SCALE "100"
+ICCGEN_ILLUMINANT "D50"
+BEGIN_DATA_FORMAT
+SAMPLE_ID SAMPLE_LOC ICCGEN_SHEET RGB_R RGB_G RGB_B XYZ_X XYZ_Y XYZ_Z
+END_DATA_FORMAT
+BEGIN_DATA
+"7" "B2" 0 100 50 0 40 30 5
+END_DATA
+"""
+
+
+def test_the_first_format_opens_and_a_later_one_says_so(read):
+    patches = read(FIRST_FORMAT)
+    assert (patches.device.tolist(), patches.xyz.tolist()) == ([[1, 0.5, 0]], [[0.4, 0.3, 0.05]])
+    with pytest.raises(MeasurementError, match="upgrade iccgen"):
+        read(FIRST_FORMAT.replace('FORMAT "1"', 'FORMAT "2"'))
+
+
+OTHERS = {
+    "targ": {"targ": text(cgats())},
+    "i1Profiler": {"targ": text("ICCHDAT FOGRA51"), "CxF": compressed(cxf())},
+    "ProfileMaker": {
+        "CIED": text(cgats(f"SampleID {LAB_FIELDS}", rows(IDS, LAB))),
+        "DevD": text(cgats(f"SampleID {RGB_FIELDS}", rows(IDS, RGB)[::-1])),
+    },
+}
+
+
+@pytest.mark.parametrize("maker", OTHERS)
+def test_other_profilers(read, maker):
+    assert_is_sample(read(profile(**OTHERS[maker])))
+    assert_is_sample(embedded_measurements(profile(**OTHERS[maker])))
+
+
+def test_a_profile_without_measurements(read):
+    assert embedded_measurements(profile()) is None
+    with pytest.raises(MeasurementError, match="carries no measurements"):
+        read(profile())
+
+
+def test_other_devices_and_damage_are_refused(read):
+    with pytest.raises(MeasurementError, match="profile of a display"):
+        read(SRGB)
+    with pytest.raises(MeasurementError, match=r"file0.*cut short"):
+        read(profile(CxF=compressed(cxf())[:-20]))
+
+
+@needs("spec2cie")
+def test_argyll_reads_ours_even_with_whole_numbers(tmp_path):
+    whole = spectra().round(2)
+    patches = Measurements.from_arrays("rgb", RGB / 255, spectra=whole, wavelengths=BANDS)
+    (tmp_path / "ours.ti3").write_text(embedded_text(patches))
+    subprocess.run(["spec2cie", "ours.ti3", "theirs.ti3"], cwd=tmp_path, check=True)
+    theirs = read_tables(tmp_path / "theirs.ti3")[0].numbers("XYZ_X", "XYZ_Y", "XYZ_Z")
+    np.testing.assert_allclose(theirs / 100, patches.xyz, atol=2e-3)

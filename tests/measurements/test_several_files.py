@@ -1,0 +1,132 @@
+import numpy as np
+import pytest
+
+from iccgen.errors import MeasurementError, SettingsError
+from tests.measurements.samples import (
+    BANDS,
+    IDS,
+    LAB,
+    LAB_FIELDS,
+    NAMES,
+    RGB,
+    RGB_FIELDS,
+    assert_is_sample,
+    cgats,
+    rows,
+    sheet,
+    spectra,
+    spectral,
+)
+
+ORDER = [5, 2, 7, 0, 3, 6, 1, 4]
+CHART = cgats(f"SampleID SAMPLE_NAME {RGB_FIELDS}", rows(IDS, NAMES, RGB))
+LAYOUT = cgats(
+    f"SAMPLE_ID SAMPLE_LOC {RGB_FIELDS} XYZ_X XYZ_Y XYZ_Z",
+    rows(IDS, NAMES, RGB / 2.55, RGB / 2.55)
+    + [["0", place, *["100"] * 6] for place in ("C3", "C4")],
+    kind="CTI2",
+)
+
+
+def colors(fields, *labels, order=ORDER):
+    data = rows(*labels, LAB)
+    return cgats(f"{fields} {LAB_FIELDS}", [data[row] for row in order])
+
+
+def reading(condition, lab=LAB, order=slice(None)):
+    header = f'MEASUREMENT_SOURCE "MeasurementCondition={condition}"'
+    return cgats(data=rows(IDS, RGB, lab)[order], header=header)
+
+
+JOINED = {
+    "ID": colors("SAMPLE_ID", IDS),
+    "ID as a spreadsheet writes it": colors("SAMPLE_ID", [f"00{n}.0" for n in IDS]),
+    "name": colors("SAMPLE_NAME", NAMES),
+    "name among the IDs": colors("SAMPLE_ID", [f"{name[0].lower()}0{name[1]}" for name in NAMES]),
+    "name, with IDs renumbered": colors("SAMPLE_ID SAMPLE_NAME", np.argsort(ORDER) + 1, NAMES),
+    "ID, with names laid out anew": colors(
+        "SAMPLE_ID SAMPLE_NAME", IDS, np.array(NAMES)[np.argsort(ORDER)]
+    ),
+}
+
+
+@pytest.mark.parametrize("chart", [CHART, LAYOUT], ids=["reference", "ti2"])
+@pytest.mark.parametrize("key", JOINED)
+def test_shuffled_readings_join_their_chart_in_either_order(read, chart, key):
+    for files in ((chart, JOINED[key]), (JOINED[key], chart)):
+        patches = read(*files)
+        assert_is_sample(patches, ORDER)
+        assert patches.places == tuple(NAMES[row] for row in ORDER)
+
+
+def test_unlabelled_readings_join_in_order(read):
+    assert_is_sample(read(CHART, sheet("L,a,b", rows(LAB))))
+
+
+def test_a_chart_gives_places_but_never_its_expected_colours(read):
+    patches = read(LAYOUT, cgats())
+    assert_is_sample(patches)
+    assert patches.places == tuple(NAMES)
+
+
+def test_a_chart_is_harmless_beside_renumbered_measurements_of_it(read):
+    assert_is_sample(read(LAYOUT, cgats(data=rows(IDS, RGB[ORDER], LAB[ORDER]))), ORDER)
+
+
+def test_pages_join_one_chart_and_are_sheets_of_their_own(read):
+    pages = [colors("SAMPLE_ID", IDS, order=part) for part in (ORDER[:5], ORDER[5:])]
+    patches = read(pages[0], CHART, pages[1])
+    assert_is_sample(patches, ORDER)
+    assert patches.sheets.tolist() == [0] * 5 + [1] * 3
+    assert [path.name for path in patches.sources] == ["file0", "file1", "file2"]
+
+
+def test_two_charts_with_the_same_ids_find_their_own_readings(read):
+    second = cgats(f"SAMPLE_ID {RGB_FIELDS}", rows(IDS, RGB[ORDER]))
+    readings = [cgats(f"SAMPLE_ID {LAB_FIELDS}", rows(IDS, lab)) for lab in (LAB[ORDER], LAB)]
+    assert_is_sample(read(CHART, second, *readings), [*ORDER, *range(8)])
+
+
+def test_repeats_stay_but_a_copy_adds_nothing(read):
+    assert len(read(cgats(), cgats(data=rows(IDS, RGB, LAB + 0.2)))) == 16
+    assert len(read(cgats(), cgats())) == 8
+
+
+def test_merged_spectra_keep_the_bands_in_common(read):
+    patches = read(spectral(), spectral(bands=BANDS[2:-3]))
+    np.testing.assert_allclose(patches.spectra, np.tile(spectra(BANDS[2:-3]), (2, 1)), atol=1e-8)
+
+
+def test_the_condition_picks_among_exports_of_one_reading(read):
+    assert_is_sample(read(reading("M0", LAB + 1), reading("M2"), condition="M2"))
+    assert_is_sample(read(reading("M0", LAB + 1) + reading("M1")))
+    with pytest.raises(MeasurementError, match="file0 has M0"):
+        read(reading("M0", order=slice(5)), reading("M2"), condition="M2")
+    with pytest.raises(SettingsError, match="condition must be"):
+        read(cgats(), condition="UV")
+
+
+CMYK = cgats(f"C M Y K {LAB_FIELDS}", rows([[0, 0, 0, 0]], LAB[:1]))
+OTHER_PRINTER = LAB + [5, 0, 0] * (np.c_[:8] > 0)
+REFUSED = {
+    "no device values": [JOINED["ID"]],
+    "do not match those of": [CHART, colors("SAMPLE_ID", np.add(IDS, 1))],
+    "colours do not tell which": [
+        CHART,
+        colors("SAMPLE_ID SAMPLE_NAME", IDS, NAMES[::-1], order=[0, 1]),
+    ],
+    "no file holds measurements of this chart": [cgats(), CHART.replace("204", "150")],
+    "conditions are never mixed": [reading("M0"), reading("M2")],
+    "different papers or measurement conditions": [
+        cgats(),
+        cgats(data=rows(IDS, RGB, LAB + np.array([0, 0, 4]))),
+    ],
+    "different papers, printers": [cgats(), cgats(data=rows(IDS, RGB, OTHER_PRINTER))],
+    "different devices, RGB and CMYK": [cgats(), CMYK],
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_files_that_do_not_belong_together_are_refused(read, message):
+    with pytest.raises(MeasurementError, match=message):
+        read(*REFUSED[message])
