@@ -10,12 +10,20 @@ from iccgen.arrays import Floats, Indices, Mask
 from iccgen.device import DeviceSpace
 from iccgen.errors import MeasurementError
 from iccgen.models.misreads.evidence import Evidence, weigh
-from iccgen.models.misreads.plausibility import check_channels, check_fit
-from iccgen.models.misreads.strips import Kind, find_strips, reading_orders
+from iccgen.models.misreads.plausibility import check_belonging
+from iccgen.models.misreads.strips import Kind, find_strips, possible_strips, reading_orders
 from iccgen.models.rbf import RbfModel, fit_rbf
 
 _MOST_ROUNDS = 8
+_ROUNDS_OF_DOUBT = 2  # in these, the neighbours of suspects are set aside too
+_ROUNDS_WITH_APPEAL = 5  # after these, what is out stays out, so that borderline patches settle
 _MOST_MISREAD = 0.2  # of the chart: past this, what is left cannot be trusted either
+_WORST_MEDIAN = 3.0  # ΔE00 left out; real charts are under 0.6, and a noisy laser's under 2
+_SPARSE_MEDIAN = 100.0  # a small chart may miss by this over its patches a channel
+_ADVICE = (
+    "strips or pages were probably read backwards or out of order, or a nozzle is blocked; "
+    "check the print and measure it again"
+)
 
 
 @dataclass(frozen=True)
@@ -44,31 +52,37 @@ def screen(
     `lab` is absolute. Strips are sought in the order of the rows, and along the rows and columns of
     the sheet if `places` such as "B12" are given.
     """
+    check_belonging(space, device, lab)
     sheets = np.zeros(len(device), int) if sheets is None else sheets
     orders = reading_orders(places, sheets)
-    check_channels(space, device, lab)
     kept = np.ones(len(device), bool)
-    model = fit_rbf(space, device, lab, sheets=sheets)
-    for rounds_left in reversed(range(_MOST_ROUNDS)):
-        evidence = weigh(model, kept, device, lab, sheets)
-        kinds = _diagnose(evidence, orders)
-        sound = ~np.isin(np.arange(len(device)), list(kinds))
-        if (sound == kept).all() or not rounds_left:
-            break
-        kept = sound
+    for rounds in range(1, _MOST_ROUNDS + 1):
         model = fit_rbf(space, device[kept], lab[kept], sheets=sheets[kept])
-    check_fit(model)
-    dropped = np.flatnonzero(~kept).tolist()
-    if len(dropped) > _MOST_MISREAD * len(device):
-        raise MeasurementError(f"{len(dropped)} of {len(device)} patches are misread.")
+        evidence = weigh(model, kept, device, lab, sheets)
+        strips = find_strips(evidence, orders)
+        sound = ~evidence.suspect
+        sound[list(strips)] = False
+        if rounds > _ROUNDS_WITH_APPEAL:
+            sound &= kept
+        if (sound == kept).all() or rounds == _MOST_ROUNDS or sound.mean() < 0.5:
+            break
+        if rounds <= _ROUNDS_OF_DOUBT:
+            sound &= ~possible_strips(evidence.suspect & kept, strips, orders)
+        kept = sound
+    _check_soundness(space, evidence, int((~sound).sum()))
     misreads = (
-        Misread(row, float(evidence.errors[row]), kinds.get(row, "single")) for row in dropped
+        Misread(row, float(evidence.errors[row]), strips.get(row, "single"))
+        for row in np.flatnonzero(~kept).tolist()
     )
     return Screening(model, kept, tuple(misreads))
 
 
-def _diagnose(evidence: Evidence, orders: list[Indices]) -> dict[int, Kind]:
-    kinds: dict[int, Kind] = dict.fromkeys(np.flatnonzero(evidence.suspect).tolist(), "single")
-    for order in orders:
-        kinds |= find_strips(evidence, order)
-    return kinds
+def _check_soundness(space: DeviceSpace, evidence: Evidence, misreads: int) -> None:
+    patches, median = len(evidence.errors), np.median(evidence.errors)
+    if misreads > _MOST_MISREAD * patches:
+        raise MeasurementError(f"too many patches are misread: {misreads} of {patches}; {_ADVICE}")
+    if median > max(_WORST_MEDIAN, _SPARSE_MEDIAN * space.size / patches):
+        raise MeasurementError(
+            f"too many patches are misread: half are over {median:.1f} ΔE00 from what the others "
+            f"predict; {_ADVICE}"
+        )

@@ -1,21 +1,25 @@
 """Strips read backwards or out of step: runs of readings that fit other patches of the same run."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from iccgen.arrays import Floats, Indices
+from iccgen.arrays import Floats, Indices, Mask
 from iccgen.color.difference import delta_e
 from iccgen.models.misreads.evidence import Evidence
 
 Kind: TypeAlias = Literal["single", "strip reversed", "strip shifted"]
 
-_LONGEST = 64  # patches in a strip
+_PARTS = re.compile("[A-Za-z]{1,8}|[0-9]{1,8}")
+_LONGEST_STRIP = 64  # patches
 _SHIFTS = (1, -1, 2, -2)
 _MATCH = 4.0  # times the usual error: a reading further than this from a colour is not of it
 _LEAST_SUPPORT = 2.5  # in patches that plainly fit their new place and not their own
+_REACH = 10  # patches along a strip
+_MOST_DOUBTED = 0.25  # of the chart: the rest must still predict them
 
 
 class _Strip(NamedTuple):
@@ -29,21 +33,46 @@ def reading_orders(places: Sequence[str], sheets: Indices) -> list[Indices]:
     """The orders in which the rows may have been read: as they stand, by letter and by number."""
     orders = [np.arange(len(sheets))]
     if len(places) and all(places):
-        letters = [int("0" + re.sub("[^A-Za-z]", "", place)[:8], 36) for place in places]
-        numbers = [int("0" + re.sub("[^0-9]", "", place)[:8]) for place in places]
-        orders += [np.lexsort((letters, numbers, sheets)), np.lexsort((numbers, letters, sheets))]
-    return orders[::-1]
+        pages, firsts, seconds = np.transpose([_coordinates(place) for place in places])
+        orders.append(np.lexsort((seconds, firsts, pages, sheets)))
+        orders.append(np.lexsort((firsts, seconds, pages, sheets)))
+    return orders
 
 
-def find_strips(evidence: Evidence, order: Indices) -> dict[int, Kind]:
-    """The rows of each misread strip that holds a suspect."""
+def _coordinates(place: str) -> list[int]:
+    """The last three words or numbers of a place such as "page 2 B12", as numbers that sort."""
+    return [0, 0, 0, *(int(part, 36) for part in _PARTS.findall(place))][-3:]
+
+
+def find_strips(evidence: Evidence, orders: list[Indices]) -> dict[int, Kind]:
+    """The rows of each misread strip, in whichever order explains the most."""
+    return max((_strips_along(evidence, order) for order in orders), key=len)
+
+
+def possible_strips(suspect: Mask, strips: Mapping[int, Kind], orders: list[Indices]) -> Mask:
+    """The rows around suspects that lie close together, and that no strip explains yet.
+
+    On a chart that is not shuffled, a misread strip's patches are alike and vouch for each other.
+    They show only when all are left out at once.
+    """
+    unexplained = suspect & ~np.isin(np.arange(len(suspect)), list(strips))
+    near = np.zeros_like(suspect)
+    for order in orders:
+        positions = np.flatnonzero(unexplained[order])
+        for first, second in pairwise(positions):
+            if second - first <= _REACH:
+                near[order[max(first - _REACH, 0) : second + _REACH + 1]] = True
+    return near & (near.mean() < _MOST_DOUBTED)
+
+
+def _strips_along(evidence: Evidence, order: Indices) -> dict[int, Kind]:
     lab, expected = evidence.lab[order], evidence.expected_lab[order]
     usual = evidence.usual_errors[order]
     found: dict[int, Kind] = {}
     for seed in np.flatnonzero(evidence.suspect[order]):
         if order[seed] in found:
             continue
-        near = slice(max(seed - _LONGEST, 0), seed + _LONGEST)
+        near = slice(max(seed - _LONGEST_STRIP, 0), seed + _LONGEST_STRIP)
         errors = delta_e(lab[near, None], expected[near])
         misfit = np.minimum(errors / (_MATCH * usual[near]), 1) ** 2
         gains = misfit.diagonal()[:, None] - misfit

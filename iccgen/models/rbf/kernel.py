@@ -83,11 +83,14 @@ class Kernel:
     @property
     def noise_variance(self) -> float:
         """Of one reading of a mid-tone, in squared Lab units."""
-        middle = np.full((1, self.space.size), 0.5)
-        return float((self.noise(middle) + self.least_noise(middle))[0])
+        return float(self.reading_variance(np.full((1, self.space.size), 0.5))[0])
+
+    def reading_variance(self, device: Floats, share: Floats | float = 1.0) -> Floats:
+        """Of each patch's reading, or of a mean of readings that keeps this share of the noise."""
+        return self.least_noise(device) + share * self.noise(device)
 
     def noise(self, device: Floats) -> Floats:
-        """The variance of one reading of each patch, over `least_noise`."""
+        """The tuned part of `reading_variance`."""
         parameters = self.parameters
         return np.exp(2 * (parameters.noise + parameters.noise_tilts @ self.levers(device)))
 

@@ -9,8 +9,8 @@ from iccgen.models.rbf.algebra import cholesky, inverse_factor, solve, times_low
 from iccgen.models.rbf.kernel import Kernel, blocks
 from iccgen.models.rbf.samples import MID_GREY, Samples, drift_features
 
-MOST_EXACT = 6000  # samples: their matrix takes 290 MB
-_SPARSE_CENTERS = 2000  # past that; the cost grows as samples × centres²
+_MOST_EXACT = 5500  # samples: their matrix takes 240 MB
+_SPARSE_WORK = 4.5e10  # past that, samples × centres²: about five seconds, whatever the chart
 _LARGE_BLOCK = 4_000_000  # matrix entries: enough for matrix products to run at full speed
 
 
@@ -26,7 +26,7 @@ class Posterior:
 
 def condition(kernel: Kernel, samples: Samples) -> Posterior:
     drift = drift_features(kernel, samples.device, samples.sheets, np.unique(samples.sheets))
-    return (_exact if len(samples) <= MOST_EXACT else _sparse)(kernel, samples, drift)
+    return (_exact if len(samples) <= _MOST_EXACT else _sparse)(kernel, samples, drift)
 
 
 def _exact(kernel: Kernel, samples: Samples, drift: Floats) -> Posterior:
@@ -47,7 +47,7 @@ def _sparse(kernel: Kernel, samples: Samples, drift: Floats) -> Posterior:
 
     What the centres cannot express at a sample counts as noise there (the "FITC" approximation).
     """
-    chosen = samples.subset(_SPARSE_CENTERS)
+    chosen = samples.subset(int(np.sqrt(_SPARSE_WORK / len(samples))))
     centers = chosen.device
     root = inverse_factor(
         cholesky(kernel.covariance(centers, centers), kernel.least_noise(centers))

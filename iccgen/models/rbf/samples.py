@@ -23,8 +23,14 @@ class Samples:
         return len(self.device)
 
     def subset(self, limit: int) -> "Samples":
-        """At most `limit` samples: always the same ones, whatever the order of the readings."""
-        rows = np.sort(np.random.default_rng(0).permutation(len(self))[:limit])
+        """At most `limit` samples, drawn by a hash of their device values.
+
+        So the draw hardly changes when a misread is left out, and keeps the patches that prints share.
+        """
+        keys = np.sin(
+            self.device @ np.random.default_rng(0).uniform(50, 100, self.device.shape[1]) + 1
+        )
+        rows = np.sort(np.argsort(keys * 1e4 % 1, kind="stable")[:limit])
         return Samples(self.device[rows], self.lab[rows], self.counts[rows], self.sheets[rows])
 
     @property
@@ -33,7 +39,7 @@ class Samples:
         return SHARED_NOISE + (1 - SHARED_NOISE) / self.counts
 
     def noise_variances(self, kernel: Kernel) -> Floats:
-        return kernel.least_noise(self.device) + kernel.noise(self.device) * self.noise_shares
+        return kernel.reading_variance(self.device, self.noise_shares)
 
 
 def merge_repeats(device: Floats, lab: Floats, sheets: Indices) -> tuple[Samples, Indices]:
@@ -46,6 +52,12 @@ def merge_repeats(device: Floats, lab: Floats, sheets: Indices) -> tuple[Samples
     return Samples(keys[:, :-1], means, counts, keys[:, -1].astype(int)), rows
 
 
+def quadratic_terms(device: Floats) -> Floats:
+    """The terms of a quadratic in the device values, each within -1 to 1: (n, terms)."""
+    linear = [np.ones(len(device)), *(2 * device.T - 1)]
+    return np.column_stack([a * b for a, b in combinations_with_replacement(linear, 2)])
+
+
 def drift_features(kernel: Kernel, device: Floats, sheets: Indices, known: Indices) -> Floats:
     """A quadratic in the device values for each known print: (n, features), of unit prior weight.
 
@@ -53,8 +65,7 @@ def drift_features(kernel: Kernel, device: Floats, sheets: Indices, known: Indic
     """
     if len(known) < 2:
         return np.zeros((len(device), 0))
-    linear = [np.ones(len(device)), *(2 * device.T - 1)]
-    quadratic = np.column_stack([a * b for a, b in combinations_with_replacement(linear, 2)])
+    quadratic = quadratic_terms(device)
     on_sheet = sheets[:, None, None] == known[:, None]
     features = (on_sheet * quadratic[:, None]).reshape(len(device), len(known) * quadratic.shape[1])
     return np.exp(kernel.parameters.drift) * features
