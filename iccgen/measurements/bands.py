@@ -7,22 +7,28 @@ from iccgen.color.spectra import covers_vision
 from iccgen.measurements.formats.fields import band_of
 from iccgen.measurements.formats.table import Table, to_number
 
-_PAIRED_VALUES = ("SPECTRAL_DEC", "SPECTRAL_PCT")  # each follows a column of SPECTRAL_NM
+# Each of these follows a column of SPECTRAL_NM.
+_PAIRED_VALUES = ("SPECTRAL_DEC", "SPECTRAL_PCT", "SPECTRAL_VAL")
 
 
-def read_spectra(table: Table) -> tuple[Floats, Floats] | None:
-    """Rising wavelengths and values as written, if there are enough bands to give a colour."""
+def read_spectra(table: Table) -> tuple[Floats, Floats]:
+    """Rising wavelengths and the values as written. There may be no bands at all."""
     columns = [column for column in band_columns(table) if any(row[column] for row in table.rows)]
     if not columns:
-        return None
+        return np.empty(0), np.empty((len(table), 0))
     wavelengths, values = _wavelengths(table, columns), table.numbers_at(columns)
     order = np.argsort(wavelengths)
     if (np.diff(wavelengths[order]) < 0.1).any():
         raise table.error("it has two columns for one wavelength; keep one set of spectra")
-    # Some tools pad with zeros where the instrument sees nothing.
-    seen = np.flatnonzero(values[:, order].any(0))
-    order = order[seen[0] : seen[-1] + 1] if len(seen) else order[:0]
-    return (wavelengths[order], values[:, order]) if covers_vision(wavelengths[order]) else None
+    return wavelengths[order], values[:, order]
+
+
+def read_reflectances(table: Table) -> tuple[Floats, Floats] | None:
+    """The spectra, if they are enough for a colour, less any end bands that are all zero."""
+    wavelengths, values = read_spectra(table)
+    seen = np.flatnonzero(values.any(0))  # some tools pad where the instrument sees nothing
+    kept = slice(seen[0], seen[-1] + 1) if len(seen) else slice(0)
+    return (wavelengths[kept], values[:, kept]) if covers_vision(wavelengths[kept]) else None
 
 
 def band_columns(table: Table) -> list[int]:

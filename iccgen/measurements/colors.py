@@ -9,7 +9,7 @@ from iccgen.color.lab import D50, lab_to_xyz
 from iccgen.color.spectra import NEEDED_NM, Illuminant, named_illuminant
 from iccgen.errors import MeasurementError
 from iccgen.measurements import embedding, header
-from iccgen.measurements.bands import band_columns, read_spectra
+from iccgen.measurements.bands import band_columns, read_reflectances
 from iccgen.measurements.formats.fields import LAB_FIELDS, LCH_FIELDS, XYZ_FIELDS
 from iccgen.measurements.formats.table import Table, to_number
 from iccgen.measurements.patches import Conditions
@@ -44,7 +44,7 @@ def read_colors(table: Table, light: Illuminant | None) -> Colors:
     """With no `light`, colours are for D50, or for the light that our own profile records."""
     header.require_absolute(table)
     condition, stored = header.measurement_condition(table), embedding.stored_light(table)
-    wavelengths, spectra = read_spectra(table) or (None, None)
+    wavelengths, spectra = read_reflectances(table) or (None, None)
     if spectra is not None:
         spectra = _factors(table, spectra, "a reflectance")
     if stored and light is None:

@@ -11,7 +11,7 @@ from iccgen.measurements import header
 from iccgen.measurements.formats.fields import CMYK_FIELDS, RGB_FIELDS
 from iccgen.measurements.formats.table import Table, to_number
 
-_GRAY_FIELDS = ("GRAY_W", "GRAY_K", "GRAY", "K_K", "W_W", "K", "CMYK_K")
+_GRAY_FIELDS = ("GRAY_W", "GRAY_K", "GRAY", "K_K", "W_W", "K", "CMYK_K", "1CLR_1", "PC1_1")
 _INK = re.compile(r"(?:[2-9A-F]CLR|\d\dCLR|PC\d+|MCH\w)_\d+|CMY\w*_\w\w?|SPOT_?\d+")
 _LIGHT = 75  # L*: paper is lighter than this, and no printer's RGB 100 of 255 is
 _ROUNDING = 0.001  # of full scale: how far a tool's arithmetic may stray outside the range

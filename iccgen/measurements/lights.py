@@ -47,7 +47,7 @@ def _two_columns(path: PathLike) -> tuple[Floats, Floats] | None:
 def _one_row(path: PathLike) -> tuple[Floats, Floats]:
     tables = read_tables(path)
     table = next((table for table in tables if table.kind == "SPECT"), tables[0])
-    spectra = read_spectra(table) if len(table) == 1 else None
-    if spectra is None:
+    if len(table) != 1:
         raise table.error("an illuminant's file must hold one spectrum; export the light alone")
-    return spectra[0], spectra[1][0]
+    wavelengths, power = read_spectra(table)
+    return wavelengths, power[0]

@@ -22,7 +22,12 @@ from iccgen.measurements.lights import read_illuminant
 from iccgen.measurements.merging import merge
 from iccgen.measurements.patches import Measurements, tidied
 from iccgen.measurements.places import places_in
-from iccgen.measurements.selection import PREFERRED_CONDITIONS, choose_condition, sort_tables
+from iccgen.measurements.selection import (
+    PREFERRED_CONDITIONS,
+    choose_condition,
+    require_whole_groups,
+    sort_tables,
+)
 
 _SAME_DEVICE_VALUE = 0.011  # software rounds a chart to 8 bits, or to whole percentages
 _MOST_BLANK = 3  # different patches that read exactly zero; fewer are left to the misread test
@@ -62,6 +67,7 @@ def _assemble(
         values for _, held in files for table in held if (values := read_device_values(table))
     ]
     if not any(measured for measured, _ in files):
+        require_whole_groups(charts[0].table)
         raise charts[0].table.error(
             "this chart is not yet measured: it has device values, but no measured colours; "
             "print and measure it, then give the file that the measuring software saves"
@@ -83,6 +89,7 @@ def _measurements(
     """A table's patches, and the chart that they were found on."""
     own = read_device_values(table)
     if own is None and not charts:
+        require_whole_groups(table)
         raise table.error(
             "it has colours but no device values (columns such as RGB_R or CMYK_C); export them "
             "too, or also give the chart's own file (.ti1, .ti2, .txf or reference .txt)"

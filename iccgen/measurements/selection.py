@@ -25,11 +25,9 @@ def sort_tables(tables: Sequence[Table]) -> tuple[list[Table], list[Table]]:
         raise tables[0].error("it holds no patches; give the measurements of a printed chart")
     measured = [] if header.is_chart(usable[0]) else [t for t in usable if has_colors(t)]
     charts = [table for table in usable if device_fields(table) and table not in measured][:1]
-    if not (measured and (charts or any(map(device_fields, measured)))):
-        for field in missing_fields(usable[0].fields):
-            raise usable[0].error(f"its column of {field} is missing; export the file again")
     if not measured:
         if not charts:
+            require_whole_groups(usable[0])
             raise usable[0].error(
                 "it has no columns of device values (such as RGB_R or CMYK_C), and none of "
                 "measured colours (Lab, XYZ or spectra); export the measurements with both"
@@ -72,6 +70,15 @@ def choose_condition(files: Sequence[Sequence[Table]], wanted: str | None) -> li
         f"measurement conditions are never mixed, and {listed}; "
         "give files of one condition, or choose one with --condition"
     )
+
+
+def require_whole_groups(table: Table) -> None:
+    """For a table that proved unusable: one lost column is the likely cause, if there is one."""
+    if missing := missing_fields(table.fields):
+        raise table.error(
+            f"its column of {missing[0]} is missing; export the measurements again, "
+            "with device values and colours"
+        )
 
 
 def _printed(table: Table) -> tuple[str, ...]:

@@ -169,3 +169,9 @@ def test_a_file_that_is_no_light_is_refused(read, tmp_path, text, message):
     (tmp_path / "booth").write_text(text)
     with pytest.raises(MeasurementError, match=message):
         read(spectral(), illuminant=tmp_path / "booth")
+
+
+def test_a_light_may_have_no_violet_at_all(read, tmp_path):
+    fields = " ".join(f"SPEC_{nm}" for nm in NM)
+    (tmp_path / "led").write_text(cgats(fields, rows([1.0 * (NM > 430)]), kind="SPECT"))
+    assert read(spectral(), illuminant=tmp_path / "led").conditions.illuminant == "measured"

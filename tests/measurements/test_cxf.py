@@ -44,6 +44,14 @@ def test_readings_find_their_targets_in_any_order(read):
     assert (patches.conditions.measurement, patches.ids[:2]) == ("M2", ("1", "2"))
 
 
+def test_readings_with_other_names_find_their_targets_by_place(read):
+    readings = [
+        cxf_object("Reading", n, cxf_lab(lab), tags={"Row": n}) for n, lab in enumerate(LAB)
+    ]
+    targets = [cxf_object("Patch", n, "", cxf_rgb(rgb), {"Row": n}) for n, rgb in enumerate(RGB)]
+    assert_is_sample(read(cxf(readings + targets[::-1])))
+
+
 def test_one_condition_is_chosen(read):
     assert_is_sample(read(BOTH, condition="m2"))
     assert (len(read(BOTH)), read(BOTH).conditions.measurement) == (8, "M0")

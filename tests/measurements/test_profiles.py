@@ -15,6 +15,7 @@ from iccgen.measurements import (
     read_tables,
 )
 from tests.measurements.samples import (
+    BANDS,
     IDS,
     LAB,
     LAB_FIELDS,
@@ -24,6 +25,7 @@ from tests.measurements.samples import (
     cgats,
     cxf,
     rows,
+    spectra,
     spectral,
 )
 from tests.support import CMYK_FIXTURE, FIXTURES, SRGB, needs

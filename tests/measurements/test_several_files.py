@@ -130,3 +130,7 @@ REFUSED = {
 def test_files_that_do_not_belong_together_are_refused(read, message):
     with pytest.raises(MeasurementError, match=message):
         read(*REFUSED[message])
+
+
+def test_columns_of_coordinates_are_not_taken_for_broken_xyz(read):
+    assert_is_sample(read(sheet("ID,X,Y,R,G,B", rows(IDS, IDS, IDS, RGB)), JOINED["ID"]), ORDER)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from operator import attrgetter
 from xml.etree.ElementTree import Element
 
 from iccgen.errors import MeasurementError
@@ -24,6 +25,10 @@ class _Patch:
     tags: dict[str, str]
     device: tuple[Layout, list[str]] | None
     values: list[str]
+
+    @property
+    def position(self) -> tuple[str, ...]:
+        return tuple(self.tags.get(name, "") for name in ("Page", "Row", "Column"))
 
 
 @contextmanager
@@ -95,10 +100,11 @@ def _best_for_each_condition(
 
 
 def _pair(patches: list[_Patch], targets: list[_Patch], source: str) -> list[_Patch]:
-    """Each reading's target: the one of its name, or else the one in the same position."""
-    by_name = {target.name: target for target in targets}
-    if len(by_name) == len(targets) and by_name.keys() == {patch.name for patch in patches}:
-        return [by_name[patch.name] for patch in patches]
+    """Each reading's target: the one of its name, or of its place on the sheet, or the next."""
+    for key in (attrgetter("name"), attrgetter("position")):
+        by_key = {key(target): target for target in targets}
+        if len(by_key) == len(targets) and by_key.keys() == set(map(key, patches)):
+            return [by_key[key(patch)] for patch in patches]
     if len(patches) != len(targets):
         raise MeasurementError(
             f"{source}: it has {len(targets)} patches but {len(patches)} measurements; "
@@ -124,7 +130,7 @@ def _table(
             )
     fields = (*_LABEL_FIELDS, *device_layout.fields, *layout.fields)
     check_count(source, len(fields), MAX_FIELDS, "values a patch")
-    places = grid_places([[p.tags.get(k, "") for k in ("Page", "Row", "Column")] for p in patches])
+    places = grid_places([patch.position for patch in patches])
     rows = [
         [_id(patch), patch.tags.get("SampleName") or patch.name, place, *device, *patch.values]
         for patch, place, (_, device) in zip(patches, places, devices)
