@@ -1,5 +1,6 @@
 """Convert each distinct colour once. A photograph has far fewer colours than pixels."""
 
+import mmap
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -12,7 +13,7 @@ from iccgen.images.raster import Pixels, full_scale, spans
 Converter: TypeAlias = Callable[[Pixels, Pixels], None]  # fills its second argument
 
 _WORTHWHILE = 2**16  # pixels; fewer do not repay a table of 2**24 colours
-_SPAN = 2**18
+_SPAN = 2**17
 
 
 def by_distinct_colors(convert: Converter, pixels: Pixels, out: Pixels) -> None:
@@ -62,7 +63,8 @@ def _table(convert: Converter, codes: Pixels, like: Pixels) -> Pixels:
     words = np.zeros(len(codes), word)
     colors = codes.view(np.uint8).reshape(-1, 4)[:, :3]
     convert(colors, words.view(like.dtype).reshape(len(codes), -1)[:, : like.shape[1]])
-    table = np.zeros(2**24, word)
+    # Unlike numpy's own huge pages, these take memory only where there are colours.
+    table = np.frombuffer(mmap.mmap(-1, 2**24 * word.itemsize), word)
     table[codes] = words
     return table
 

@@ -18,12 +18,12 @@ from iccgen.images.raster import Pixels, from_unit, full_scale, spans, to_unit
 from iccgen.lut import decode_lab, encode_lab
 from iccgen.settings import Intent
 
-GRID_POINTS = {3: 65, 4: 25}  # by channels; LittleCMS's own 33 and 17 have three times the error
-FEW_PIXELS = 500_000  # converting so many exactly takes as long as sampling the grid twice
+GRID_POINTS = {1: 255, 3: 65, 4: 33}  # by channels; LittleCMS's own have three times the error
+PIXELS_FOR_A_NODE = 2  # with fewer, sampling the grid takes longer than it saves
 TOLERANCE = 0.5  # dE00, for 99% of the sample; prints themselves repeat to about 0.4
 _SAMPLE = 4000
 _EXACT_SPAN = 2**17  # long enough to hide the milliseconds that LittleCMS takes to set up
-_COPIED_SPAN = 2**22  # bounds the memory of a span that has to be copied
+_COPIED_SPAN = 2**23  # bounds the memory of a span that has to be copied
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Step:
             self.target,
             self.intent,
             black_point_compensation=self.compensate,
-            points=GRID_POINTS[pixels.shape[1]] if pixels.shape[1] > 1 else 255,
+            points=GRID_POINTS[pixels.shape[1]],
             out=out,
         )
         return out
@@ -64,15 +64,17 @@ class Step:
 
 def transform(pixels: Pixels, steps: Sequence[Step], out: Pixels, *, exact: bool) -> None:
     """Fill `out` with the converted pixels. Both are (n, channels), of any depth."""
-    if not exact and len(pixels) > FEW_PIXELS and pixels.dtype.kind == out.dtype.kind == "u":
-        _through_grids(pixels, steps, out)
+    count, channels = pixels.shape
+    few = int(PIXELS_FOR_A_NODE * max(GRID_POINTS[channels] ** channels, 2**16))
+    if not exact and count > few and pixels.dtype.kind == out.dtype.kind == "u":
+        _through_grids(pixels, steps, out, max(-(-count // CORES), few))
         if _is_close(pixels, steps, out):
             return
 
     def convert(span: slice) -> None:
         out[span] = from_unit(_exactly(pixels[span], steps), out.dtype)
 
-    on_all_cores(convert, spans(len(pixels), _EXACT_SPAN))
+    on_all_cores(convert, spans(count, _EXACT_SPAN))
 
 
 def _exactly(pixels: Pixels, steps: Sequence[Step]) -> Floats:
@@ -82,10 +84,9 @@ def _exactly(pixels: Pixels, steps: Sequence[Step]) -> Floats:
     return values
 
 
-def _through_grids(pixels: Pixels, steps: Sequence[Step], out: Pixels) -> None:
-    # Each span samples the grid anew, so there are as few spans as cores and memory allow.
+def _through_grids(pixels: Pixels, steps: Sequence[Step], out: Pixels, length: int) -> None:
+    """Each span samples the grid anew, so spans are of the given length if memory allows."""
     direct = len(steps) == 1 and pixels.flags.c_contiguous and out.flags.c_contiguous
-    length = max(-(-len(pixels) // CORES), FEW_PIXELS)
 
     def convert(span: slice) -> None:
         values = pixels[span]

@@ -52,7 +52,7 @@ def test_the_table_of_distinct_colours_changes_nothing(rgb_profile, cmyk_profile
 def test_large_images_stay_accurate_and_white_stays_clean(
     cmyk_profile, monkeypatch, source, grid_serves
 ):
-    monkeypatch.setattr(transform, "FEW_PIXELS", 15_000)
+    monkeypatch.setattr(transform, "PIXELS_FOR_A_NODE", 0.05)
     pixels = (unit(noise(3, "u2", (100, 200))) ** 3 * 65535).astype("u2")
     pixels[0] = 65535
     result = apply_profile(pixels, cmyk_profile, ApplySettings(source_profile=source))
