@@ -1,0 +1,7 @@
+"""Charts to print and measure: which patches, where they go, and the files that describe them."""
+
+from iccgen.charts.chart import Chart
+from iccgen.charts.making import make_chart, make_second_chart, make_verification_chart
+from iccgen.charts.verifying import verify_chart
+
+__all__ = ["Chart", "make_chart", "make_second_chart", "make_verification_chart", "verify_chart"]

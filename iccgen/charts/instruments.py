@@ -1,0 +1,70 @@
+"""What strip-reading instruments need of a chart, and paper sizes. Lengths are millimetres.
+
+Argyll's manual gives no patch sizes, so these are measured from the pages that its `printtarg`
+3.3 draws for the same instruments.
+"""
+
+import math
+import re
+from dataclasses import dataclass
+
+from iccgen.errors import SettingsError
+
+
+@dataclass(frozen=True)
+class Instrument:
+    argyll_name: str
+    length: float  # of a patch, along the strip
+    width: float
+    spacer: float  # the bar between two patches
+    lead_in: float  # blank paper before a strip
+    lead_out: float  # from a strip's end to the paper's edge
+    clip: float = 0  # from the paper's left edge, hidden by the chart holder
+    longest_strip: float = math.inf  # the travel of the instrument's ruler
+    stagger: float = 0  # shifts every other strip, so that a scan that strays is rejected
+
+
+_COLORMUNKI = Instrument("X-Rite ColorMunki", 14, 13.7, 1, 26, 24, stagger=7.5)
+INSTRUMENTS = {
+    "i1pro": Instrument("GretagMacbeth i1 Pro", 10, 8, 1, 17, 17, 26, 232),
+    "i1pro3-plus": Instrument("GretagMacbeth i1 Pro", 20, 16, 2, 30, 30, 26, 200),
+    "colormunki": _COLORMUNKI,
+    "i1studio": _COLORMUNKI,
+    "colormunki-wide": Instrument("X-Rite ColorMunki", 14, 28, 1, 26, 30),
+}
+PAPERS = {
+    "a4": (210.0, 297.0),
+    "a3": (297.0, 420.0),
+    "letter": (215.9, 279.4),
+    "legal": (215.9, 355.6),
+    "tabloid": (279.4, 431.8),
+}
+SHORTEST_SIDE, LONGEST_SIDE = 100, 1000
+
+_MILLIMETRES = {None: 1, "mm": 1, "cm": 10, "in": 25.4}
+_SIZE = re.compile(r"(\d+(?:\.\d+)?) *[x×] *(\d+(?:\.\d+)?) *(mm|cm|in)?")
+
+
+def instrument_named(name: str) -> Instrument:
+    if name.lower() not in INSTRUMENTS:
+        raise SettingsError(f"instrument must be one of {', '.join(INSTRUMENTS)}, not {name!r}")
+    return INSTRUMENTS[name.lower()]
+
+
+def paper_size(paper: str) -> tuple[float, float]:
+    """Width and height, from a name or from a size such as 329x483 or 13x19in."""
+    text = paper.strip().lower()
+    if text in PAPERS:
+        return PAPERS[text]
+    if not (size := _SIZE.fullmatch(text)):
+        raise SettingsError(
+            f"paper must be one of {', '.join(PAPERS)}, or a size such as 329x483 (millimetres) "
+            f"or 13x19in, not {paper!r}"
+        )
+    width, height = (round(float(side) * _MILLIMETRES[size[3]], 1) for side in size.group(1, 2))
+    if min(width, height) < SHORTEST_SIDE or max(width, height) > LONGEST_SIDE:
+        raise SettingsError(
+            f"paper sides must be from {SHORTEST_SIDE} to {LONGEST_SIDE} mm, not "
+            f"{width:g} x {height:g} mm; for inches, write a size such as 13x19in"
+        )
+    return width, height

@@ -1,0 +1,38 @@
+"""A rough, typical printer, for the colours to expect before anything has been measured.
+
+They guide the choice and order of patches, and let measuring software recognise a strip.
+"""
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.color.lab import lab_to_xyz, xyz_to_lab
+from iccgen.device import DeviceSpace
+from iccgen.lut.interpolation import interpolate
+
+# Round figures for paper, Y, M, MY, C, CY, CM and CMY.
+_PHOTO_LAB = [
+    [95, 0, -1], [88, 0, 95], [52, 72, -15], [48, 68, 55],
+    [58, -35, -50], [50, -65, 30], [28, 20, -60], [6, 0, 0],
+]  # fmt: skip
+_PRESS_LAB = [
+    [95, 0, -1], [89, -5, 92], [48, 74, -3], [47, 68, 48],
+    [55, -37, -50], [50, -65, 27], [24, 22, -46], [23, 0, 0],
+]  # fmt: skip
+_BLACK_INK_DARKENS_TO = 0.3  # the cube root of XYZ, as a share of that of the colour beneath
+_DOT_GAIN = 0.3  # times a(1 - a), on top of the gain that mixing in Lab implies
+
+
+def nominal_lab(space: DeviceSpace, device: Floats) -> Floats:
+    """Absolute Lab, by the Neugebauer model with a Yule-Nielsen exponent of 3."""
+    ink = space.ink(device)
+    if space.size == 1:
+        ink = ink.repeat(3, axis=1)
+    if space.additive:
+        # A driver keeps R = G = B neutral, as tetrahedral interpolation does.
+        return interpolate(np.reshape(_PHOTO_LAB, (2, 2, 2, 3)).astype(float), ink, 0)
+    ink = ink + _DOT_GAIN * ink * (1 - ink)
+    lab = interpolate(np.reshape(_PRESS_LAB, (2, 2, 2, 3)).astype(float), ink[:, :3], 3)
+    shade = 1 - ink[:, 3:] * (1 - _BLACK_INK_DARKENS_TO)
+    flare = 0.006 * ink[:, 3:]  # the surface reflects a little, however much ink lies on it
+    return xyz_to_lab(lab_to_xyz(lab) * shade**3 + flare)

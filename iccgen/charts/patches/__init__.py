@@ -1,0 +1,1 @@
+"""Which device values a chart holds."""

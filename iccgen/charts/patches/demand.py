@@ -1,0 +1,51 @@
+"""Where in device space a profile is used, and how much an error there shows."""
+
+import math
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.charts.patches.anchors import neutral
+from iccgen.color.difference import local_metric
+from iccgen.device import DeviceSpace
+
+GREY_SHARE = 0.05  # of the samples: greys fill little of the space, and much of most pictures
+_GREY_SPREAD = 0.03  # about how far a printer's true grey strays from the usual balance
+
+
+class Demand:
+    """An endless, even stream of device values within the ink limit."""
+
+    def __init__(self, space: DeviceSpace) -> None:
+        self.space = space
+        self.rng = np.random.default_rng(0)
+        self._drawn = 0
+        # Roberts's sequence steps by the powers of the root of x^(size + 1) = x + 1.
+        root = np.roots([1, *[0] * (space.size - 1), -1, -1]).real.max()
+        self._step = root ** -np.arange(1.0, space.size + 1)
+
+    def even(self, count: int, overshoot: float = 0) -> Floats:
+        """They reach `overshoot` past every limit; clipped, those land on the gamut's skin."""
+        limit = (self.space.ink_limit or math.inf) + 2 * overshoot
+        found = np.empty((0, self.space.size))
+        while len(found) < count:
+            unit = (0.5 + np.outer(self._drawn + np.arange(count), self._step)) % 1
+            self._drawn += count
+            device = unit * (self.space.upper + 2 * overshoot) - overshoot
+            found = np.vstack([found, device[device.clip(0, 1).sum(1) <= limit]])
+        return found[:count]
+
+    def greys(self, count: int) -> Floats:
+        device = neutral(self.space, self.rng.random(count))
+        if self.space.black_channel is not None:
+            device[:, self.space.black_channel] = self.rng.random(count) ** 2
+        return device + self.rng.normal(0, _GREY_SPREAD, device.shape)
+
+    def usual(self, count: int, overshoot: float, grey_share: float = GREY_SHARE) -> Floats:
+        greys = round(count * grey_share)
+        return np.vstack([self.even(count - greys, overshoot), self.greys(greys)])
+
+
+def visibility(lab: Floats) -> Floats:
+    """The squared ΔE00 that a unit error in Lab causes. Near grey it is many times greater."""
+    return (local_metric(lab) ** 2).sum((1, 2)) / 3

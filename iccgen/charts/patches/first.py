@@ -1,0 +1,95 @@
+"""A first chart: the patches that leave the model least in doubt about a typical printer.
+
+Centres of equal cells give an even start. Then the patches slide, all at once, down the gradient
+of a Gaussian process's weighted mean variance (an I-optimal design).
+"""
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from iccgen.arrays import Floats
+from iccgen.charts.levels import printable, within_limits
+from iccgen.charts.nominal import nominal_lab
+from iccgen.charts.patches.anchors import anchors, grey_ramp
+from iccgen.charts.patches.demand import Demand, visibility
+from iccgen.device import DeviceSpace
+
+_CELL_ROUNDS = 20
+_CELL_SAMPLES = 20  # for each patch
+_CELL_OVERSHOOT = 0.4  # of a cell's width: a model extrapolates badly, so the skin needs patches
+# Cells follow their weights more keenly than variance does, so theirs are toned down.
+_CELL_GREYS, _CELL_EMPHASIS = 0.015, 0.8
+
+# A Matérn 5/2 process stands in for the model, as its gradient is cheap. Results barely change
+# with a rate from 2 to 4, or with the model's creases added.
+_RATE, _NOISE = 3.0, 1e-4
+_SLIDE_SAMPLES = 3000
+_SLIDE_OVERSHOOT = 0.01
+_SLIDES = 30  # more gained nothing
+_FIRST_STEP = 0.15  # of the distance between patches
+_MOMENTUM = 0.6
+_MOST_TO_SLIDE = 800  # patches; the cost is cubic, and by then noise limits accuracy
+_LIGHT_BIAS = 0.02  # for each L*: most mixes of four inks are near black, and most pictures are not
+
+
+def first_patches(space: DeviceSpace, count: int) -> Floats:
+    if space.size == 1:
+        return printable(space, grey_ramp(count))
+    demand, fixed = Demand(space), anchors(space, count)
+    free = _cell_centers(demand, fixed, count)
+    if count <= _MOST_TO_SLIDE:
+        free = _slide(demand, fixed, free)
+    return np.vstack([fixed, printable(space, free)])
+
+
+def _weights(space: DeviceSpace, device: Floats) -> Floats:
+    lab = nominal_lab(space, within_limits(space, device))
+    return visibility(lab) * (1 if space.additive else np.exp(_LIGHT_BIAS * lab[:, 0]))
+
+
+def _cell_centers(demand: Demand, fixed: Floats, count: int) -> Floats:
+    """Lloyd's algorithm, around the fixed patches."""
+    space, free = demand.space, count - len(fixed)
+    samples = demand.usual(
+        _CELL_SAMPLES * count, _CELL_OVERSHOOT * count ** (-1 / space.size), _CELL_GREYS
+    )
+    weights = _weights(space, samples) ** _CELL_EMPHASIS
+    odds = weights ** (space.size / (space.size + 2))  # the density that the centres settle to
+    centers = samples[demand.rng.choice(len(samples), free, replace=False, p=odds / odds.sum())]
+    for _ in range(_CELL_ROUNDS):
+        cells = KDTree(np.vstack([centers, fixed])).query(samples)[1]
+        mass, *moments = (np.bincount(cells, weights * v, count)[:free] for v in (1, *samples.T))
+        np.divide(np.transpose(moments), mass[:, None], out=centers, where=mass[:, None] > 0)
+    return within_limits(space, centers)
+
+
+def _slide(demand: Demand, fixed: Floats, free: Floats) -> Floats:
+    space = demand.space
+    step = _FIRST_STEP * (len(fixed) + len(free)) ** (-1 / space.size)
+    heading, power = np.zeros_like(free), np.zeros((len(free), 1))
+    for done in range(_SLIDES):
+        samples = within_limits(space, demand.usual(_SLIDE_SAMPLES, _SLIDE_OVERSHOOT))
+        pull = _pull(np.vstack([free, fixed]), samples, _weights(space, samples))[: len(free)]
+        heading += (1 - _MOMENTUM) * (pull - heading)
+        power += ((pull**2).mean(1, keepdims=True) - power) / (done + 1)
+        free = within_limits(space, free + step * (1 - done / _SLIDES) * heading / np.sqrt(power))
+    return free
+
+
+def _pull(patches: Floats, samples: Floats, weights: Floats) -> Floats:
+    """Half the gradient, by each patch, of the variance explained: Σ weight · kᵀ K⁻¹ k."""
+    among, among_slope = _matern(patches, patches)
+    across, across_slope = _matern(patches, samples)
+    shares = np.linalg.inv(among + _NOISE * np.eye(len(patches))) @ across
+    weighted = shares * weights
+    toward, apart = weighted * across_slope, (weighted @ shares.T) * among_slope
+    return (toward.sum(1) - apart.sum(1))[:, None] * patches - toward @ samples + apart @ patches
+
+
+def _matern(first: Floats, second: Floats) -> tuple[Floats, Floats]:
+    """The covariance, and its derivative by distance over that distance."""
+    distance = _RATE * cdist(first, second)
+    decay = np.exp(-distance)
+    linear = (1 + distance) * decay
+    return linear + distance**2 / 3 * decay, -(_RATE**2) / 3 * linear

@@ -1,0 +1,47 @@
+"""The profile that a second chart improves or a verification chart tests."""
+
+import math
+from dataclasses import dataclass
+
+from iccgen import cmm, icc
+from iccgen.arrays import Floats
+from iccgen.device import DeviceSpace
+from iccgen.errors import ProfileError
+from iccgen.icc.profile import ProfileLike, opened
+from iccgen.quality.printer import Printer
+
+
+@dataclass(frozen=True, eq=False)
+class PrinterProfile:
+    """Looked up through LittleCMS, as most programs will. Lab is media-relative."""
+
+    data: bytes
+    description: str
+    space: DeviceSpace  # with the limits that its tables keep to
+    paper_xyz: Floats
+
+    @classmethod
+    def read(cls, source: ProfileLike) -> "PrinterProfile":
+        with opened(source) as data:
+            profile = icc.read_profile(data)
+            header = profile.header
+            if header.device_class != "prtr" or header.space not in ("RGB", "CMYK", "GRAY"):
+                raise ProfileError("a chart needs the profile of an RGB, CMYK or grey printer")
+            space = _rounded_up(Printer(profile).used_space)
+            return cls(data, profile.description, space, icc.media_white(profile))
+
+    def to_lab(self, device: Floats) -> Floats:
+        return cmm.to_lab(device, self.data)
+
+    def from_lab(self, lab: Floats, *, compensate: bool = False) -> Floats:
+        return cmm.from_lab(lab, self.data, black_point_compensation=compensate).clip(0, 1)
+
+
+def _rounded_up(space: DeviceSpace) -> DeviceSpace:
+    """To steps of 5%: limits are set in round figures, and tables land a little either side."""
+    if space.ink_limit is None:
+        return space
+    total, black = (
+        math.ceil(20 * used - 0.2) / 20 for used in (space.ink_limit, space.black_limit)
+    )
+    return space.limited(max(total, 1), black)

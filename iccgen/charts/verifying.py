@@ -1,0 +1,65 @@
+"""Scoring a measured verification chart against the colours that were asked for."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from iccgen.arrays import Indices
+from iccgen.charts.chart import PROFILE_NAME
+from iccgen.charts.formats.manifest import FILE_NAME, Manifest, read_manifest
+from iccgen.charts.levels import FULL
+from iccgen.errors import MeasurementError
+from iccgen.files import PathLike
+from iccgen.measurements import Measurements
+from iccgen.quality import Check, Limits, check_profile
+from iccgen.quality.against import MeasurementsLike, load
+from iccgen.settings import Condition
+
+_TOLERANCE = 1.5  # levels: some programs save CMYK as whole percents
+
+
+def verify_chart(
+    folder: PathLike,
+    measurements: MeasurementsLike,
+    *,
+    limits: Limits | str | None = None,
+    condition: Condition | None = None,
+    illuminant: PathLike | None = None,
+) -> Check:
+    """Check the profile that the chart in `folder` was made from, as `check_profile` does."""
+    folder = Path(folder)
+    if not (folder / FILE_NAME).is_file():
+        raise MeasurementError(
+            f"{folder} is not a chart's folder; name the one that `iccgen chart --verify` made"
+        )
+    chart = read_manifest(folder)
+    if chart.purpose != "verification":
+        raise MeasurementError(
+            f"{folder} is not a verification chart; make one with `iccgen chart --verify PROFILE`, "
+            "or score these readings with `iccgen check PROFILE --against FILE`"
+        )
+    measured = load(measurements, condition, illuminant)
+    rows = _patch_rows(chart, measured, folder)
+    check = check_profile(
+        folder / PROFILE_NAME, against=measured, limits=limits, aims=chart.expected_lab[rows]
+    )
+    return replace(check, sources=(*check.sources, *folder.iterdir()))
+
+
+def _patch_rows(chart: Manifest, measured: Measurements, folder: Path) -> Indices:
+    """The patch of each reading. Programs renumber and reorder patches, so match device values."""
+    files = ", ".join(map(str, measured.sources)) or "the measurements"
+    foreign = f"{files}: not the readings of the chart in {folder}"
+    if measured.space.size != chart.levels.shape[1]:
+        raise MeasurementError(f"{foreign}: they are {measured.space.name}")
+    gaps, rows = KDTree(chart.levels).query(measured.device * FULL)
+    if strangers := int((gaps > _TOLERANCE * np.sqrt(measured.space.size)).sum()):
+        raise MeasurementError(f"{foreign}: {strangers} of {len(gaps)} patches are not on it")
+    if len(unread := np.setdiff1d(np.arange(len(chart.levels)), rows)):
+        raise MeasurementError(
+            f"{files}: {len(unread)} of the chart's {len(chart.levels)} patches have no reading, "
+            f"such as {chart.places[unread[0]]}; measure the rest"
+        )
+    return rows
