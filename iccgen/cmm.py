@@ -74,7 +74,7 @@ def convert_through_grid(
     LittleCMS first samples the conversion at `points` values on each axis, and then interpolates.
     Unless the intent is absolute, it forces white to white.
     """
-    flags = _FLAGS.FORCE_CLUT | points << 16
+    flags = _FLAGS.FORCE_CLUT | _FLAGS.NOCACHE | points << 16
     row = out[None, :, 0] if out.shape[1] == 1 else out[None]
     _transform(
         pixels[None], source, target, intent, black_point_compensation, flags,

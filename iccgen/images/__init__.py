@@ -1,6 +1,6 @@
 """Apply a profile to images: files, Pillow images and numpy arrays.
 
-formats/ -> Raster -> conversion (profiles, transform, distinct) -> Raster -> formats/
+A file is read into Rasters by `formats`, converted by `conversion`, and written back by `formats`.
 """
 
 from iccgen.images.batch import Applied, apply_profile_to_file, apply_profile_to_files

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from stat import S_ISDIR
 
 from iccgen.errors import IccgenError, OutputError, SettingsError
 from iccgen.files import PathLike, check_output, writing
@@ -72,7 +73,7 @@ def apply_profile_to_files(
         except IccgenError as error:
             return Applied(image, target, error=error)
 
-    largest = max((os.path.getsize(path) for path in sources if os.path.isfile(path)), default=0)  # noqa: PTH113, PTH202
+    largest = max((status.st_size for path in sources if (status := _status(path))), default=0)
     pool = ThreadPoolExecutor(min(CORES, _BYTES_AT_ONCE // (largest + 1) + 1))
     results = []
     try:
@@ -97,7 +98,8 @@ def _convert_file(
 
 
 def _is_folder(output: PathLike) -> bool:
-    return os.fspath(output).endswith(("/", os.sep)) or os.path.isdir(output)  # noqa: PTH112
+    status = _status(output)
+    return os.fspath(output).endswith(("/", os.sep)) or bool(status and S_ISDIR(status.st_mode))
 
 
 def _outputs(images: list[Path], output: Path, into_folder: bool, format: str | None) -> list[Path]:
@@ -108,7 +110,7 @@ def _outputs(images: list[Path], output: Path, into_folder: bool, format: str | 
         if wanted and format_of(output) is not wanted:
             raise SettingsError(f"{output} is not the name of a {wanted.name} file")
         return [output]
-    if output.suffix.lower() in FORMATS and not output.is_dir():
+    if output.suffix.lower() in FORMATS and not _is_folder(output):
         raise OutputError(f"{output} names one file; for several images, give -o a folder")
     names: dict[str, Path] = {}
     outputs = []
@@ -128,8 +130,12 @@ def _outputs(images: list[Path], output: Path, into_folder: bool, format: str | 
 
 def _identity(path: Path) -> object:
     """What two names of one file have in common."""
+    status = _status(path)
+    return (status.st_dev, status.st_ino) if status else path
+
+
+def _status(path: PathLike) -> os.stat_result | None:
     try:
-        status = path.stat()
-    except OSError:
-        return path
-    return status.st_dev, status.st_ino
+        return Path(path).stat()
+    except OSError:  # it is reported when the file is opened
+        return None

@@ -136,6 +136,15 @@ def test_cmyk_jpeg_both_ways(cmyk_profile):
     assert converted("press.jpg", SRGB)[0, 0].tolist() == pytest.approx([200, 120, 90], abs=4)
 
 
+def test_cmyk_jpeg_without_adobes_marker_is_not_inverted(cmyk_profile, tmp_path):
+    Image.new("CMYK", (8, 8), (255, 205, 155, 55)).save("in.jpg", quality=100)  # stored inverted
+    (tmp_path / "in.jpg").write_bytes(
+        (tmp_path / "in.jpg").read_bytes().replace(b"Adobe", b"Other")
+    )
+    inks = converted("in.jpg", cmyk_profile, source_profile=cmyk_profile)
+    assert inks[0, 0].tolist() == [0, 50, 100, 200]
+
+
 def test_untagged_cmyk_needs_a_source_profile(cmyk_profile, rgb_profile):
     tifffile.imwrite("in.tif", noise(4), photometric="separated")
     with pytest.raises(ImageError, match=r"in\.tif: is CMYK with no .* --source-profile"):

@@ -49,9 +49,8 @@ def apply(
     black_point_compensation: Annotated[
         bool,
         Option(
-            "--black-point-compensation/--no-black-point-compensation",
             "--bpc/--no-bpc",
-            help="Scale the image's black to the printer's.",
+            help="Black point compensation: scale the image's black to the printer's.",
             rich_help_panel=_COLOUR,
         ),
     ] = True,

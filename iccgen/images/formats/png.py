@@ -109,7 +109,8 @@ def _metadata(chunks: list[tuple[bytes, memoryview]]) -> Metadata:
         # A small last letter says that a chunk stays true when the pixels change.
         elif (name[3:].islower() and name not in png_text.NAMES) or name == b"tIME":
             others.append((name, bytes(data)))
-    return replace(metadata, png_chunks=tuple(others))
+    dpi = metadata.dpi or exif.dpi_of(exif.parse(metadata.exif))
+    return replace(metadata, dpi=dpi, png_chunks=tuple(others))
 
 
 def _dpi(dots_a_metre: int) -> float:
