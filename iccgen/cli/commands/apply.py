@@ -50,6 +50,7 @@ def apply(
         bool,
         Option(
             "--bpc/--no-bpc",
+            "--black-point-compensation/--no-black-point-compensation",
             help="Black point compensation: scale the image's black to the printer's.",
             rich_help_panel=_COLOUR,
         ),
