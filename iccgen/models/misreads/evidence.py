@@ -6,7 +6,7 @@ import numpy as np
 
 from iccgen.arrays import Floats, Indices, Mask
 from iccgen.color.difference import delta_e, local_metric
-from iccgen.device import DeviceSpace
+from iccgen.models.misreads.corners import corner_allowance, is_dark_paper
 from iccgen.models.rbf import RbfModel
 
 _UNUSUAL = 4.5  # times the median miss, in lightness, chroma and hue, for a patch as well supported
@@ -17,13 +17,6 @@ _GROSS, _GROSS_DELTA_E = 20.0, 15.0  # times the median error, and at least this
 # Clean charts miss by nearly this much where a driver's separation kinks, mostly in the shadows.
 _LEAST_DELTA_E, _LEAST_DISTANCE = 3.0, 4.0  # CIEDE2000, and straight-line Lab
 _LEAST_MISS = 0.01  # stands in for the median on noise-free data
-
-# Nothing lies beyond a corner to vouch for it: real ones miss their prediction by up to 7 ΔE00.
-_CORNER = 0.02  # how near 0 or 1 every channel is
-_CORNER_DELTA_E = 8.0
-_OUTWARD = 0.7  # the cosine between a corner's miss and the way out of the gamut
-_OUTWARD_DELTA_E = 25.0  # a deeper black or a more vivid solid is believed up to here
-_PAPER_SHORTFALL = 2.0  # the L* by which blank paper may read darker than a printed patch
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +48,10 @@ def weigh(model: RbfModel, kept: Mask, device: Floats, lab: Floats, sheets: Indi
     confirmed, contradicted = _compare_repeats(device, lab - drift, expected - drift, usual)
     caution = 1 + _FEW_PATCHES / len(lab)
     unusual = oddness > caution * np.where(confirmed, _UNUSUAL_IF_REPEATED, _UNUSUAL)
-    unusual |= errors > max(_GROSS_DELTA_E, _GROSS * np.median(errors))
+    unusual |= errors > max(_GROSS_DELTA_E, _GROSS * float(np.median(errors)))
     space = model.kernel.space
-    unusual &= errors > _corner_allowance(space, device, lab, expected)
-    unusual |= _is_dark_paper(space, device, lab, trusted=~unusual & ~contradicted)
+    unusual &= errors > corner_allowance(space, device, lab, expected)
+    unusual |= is_dark_paper(space, device, lab, trusted=~unusual & ~contradicted)
     suspect = contradicted | unusual & _far_apart(lab, expected)
     return Evidence(lab, expected, errors, usual, suspect)
 
@@ -85,22 +78,3 @@ def _compare_repeats(
     agreeing = ~_far_apart(lab, winners)
     outvoted = ~agreeing & (delta_e(lab, winners) > _UNUSUAL * np.median(usual))
     return agreeing & (np.bincount(groups, agreeing)[groups] > 1), outvoted
-
-
-def _corner_allowance(space: DeviceSpace, device: Floats, lab: Floats, expected: Floats) -> Floats:
-    """The error that each patch may have for being a corner of the device's range."""
-    corner = (np.minimum(device, 1 - device) < _CORNER).all(1)
-    miss, way_out = lab - expected, expected - np.median(expected, axis=0)
-    lengths = np.linalg.norm(miss, axis=1) * np.linalg.norm(way_out, axis=1)
-    outward = np.vecdot(miss, way_out) > _OUTWARD * lengths
-    inward = np.where(_is_paper(space, device), 0, _CORNER_DELTA_E)
-    return corner * np.where(outward, _OUTWARD_DELTA_E, inward)
-
-
-def _is_dark_paper(space: DeviceSpace, device: Floats, lab: Floats, trusted: Mask) -> Mask:
-    paper = _is_paper(space, device)
-    return paper & (lab[:, 0] < lab[trusted & ~paper, 0].max(initial=0) - _PAPER_SHORTFALL)
-
-
-def _is_paper(space: DeviceSpace, device: Floats) -> Mask:
-    return (device == space.paper).all(1)

@@ -24,7 +24,8 @@ _LONG_RUN = 0.2  # of the chart: shorter ones can be left out as strips
 def check_belonging(space: DeviceSpace, device: Floats, lab: Floats) -> None:
     ink = space.ink(device)
     effects, unexplained = _plane(ink, lab)
-    _check_order(ink, lab)
+    if space.size > 1:  # on a single ramp, a shift looks like another tone curve
+        _check_order(ink, lab)
     if unexplained > _UNRELATED:
         raise MeasurementError(
             "the colours do not belong to the device values: the readings are of another chart, "

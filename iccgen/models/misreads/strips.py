@@ -31,7 +31,7 @@ class _Strip(NamedTuple):
 
 def reading_orders(places: Sequence[str], sheets: Indices) -> list[Indices]:
     """The orders in which the rows may have been read: as they stand, by letter and by number."""
-    orders = [np.arange(len(sheets))]
+    orders: list[Indices] = [np.arange(len(sheets))]
     if len(places) and all(places):
         pages, firsts, seconds = np.transpose([_coordinates(place) for place in places])
         orders.append(np.lexsort((seconds, firsts, pages, sheets)))
@@ -58,7 +58,7 @@ def possible_strips(suspect: Mask, strips: Mapping[int, Kind], orders: list[Indi
     unexplained = suspect & ~np.isin(np.arange(len(suspect)), list(strips))
     near = np.zeros_like(suspect)
     for order in orders:
-        positions = np.flatnonzero(unexplained[order])
+        positions = np.flatnonzero(unexplained[order]).tolist()
         for first, second in pairwise(positions):
             if second - first <= _REACH:
                 near[order[max(first - _REACH, 0) : second + _REACH + 1]] = True
@@ -69,7 +69,7 @@ def _strips_along(evidence: Evidence, order: Indices) -> dict[int, Kind]:
     lab, expected = evidence.lab[order], evidence.expected_lab[order]
     usual = evidence.usual_errors[order]
     found: dict[int, Kind] = {}
-    for seed in np.flatnonzero(evidence.suspect[order]):
+    for seed in np.flatnonzero(evidence.suspect[order]).tolist():
         if order[seed] in found:
             continue
         near = slice(max(seed - _LONGEST_STRIP, 0), seed + _LONGEST_STRIP)

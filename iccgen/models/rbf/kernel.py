@@ -2,7 +2,7 @@
 
     k(x, x') = Σ over terms of  height(x) · height(x') · basis(rates · (curves(x) - curves(x')))
 
-A term's height is its amplitude, tilted by each ink, since heavy black hides the other inks' detail.
+A term's height is its amplitude, tilted by each input: heavy black hides the other inks' detail.
 The inputs are the amounts of ink. An RGB driver's separation has creases along the grey axis and
 between hue sectors, so for RGB the same three amounts, sorted, are inputs too.
 """
@@ -141,7 +141,8 @@ class Kernel:
 
     def _heights(self, device: Floats) -> Floats:
         amplitudes, tilts = self.parameters.amplitudes, self.parameters.tilts
-        return np.exp(amplitudes[:, None] + tilts @ self.levers(device))
+        seen = np.arange(tilts.shape[1]) < np.c_[[term.inputs for term in self.terms]]
+        return np.exp(amplitudes[:, None] + (tilts * seen) @ self.levers(device))
 
     @cached_property
     def _curve_tables(self) -> Floats:

@@ -16,7 +16,7 @@ import numpy as np
 from iccgen.arrays import Floats
 from iccgen.models.rbf.algebra import cholesky, inverse, solve
 from iccgen.models.rbf.kernel import Kernel, blocks
-from iccgen.models.rbf.samples import MID_GREY, Samples, drift_features
+from iccgen.models.rbf.samples import MID_GREY, Samples
 
 
 def _whitening(scatter: Floats) -> Floats:
@@ -32,8 +32,7 @@ class Likelihood:
     def __init__(self, kernel: Kernel, samples: Samples) -> None:
         self._kernel, self._samples = kernel, samples
         self._blocks = list(blocks(len(samples), len(samples)))
-        points, sheets = kernel.points(samples.device), samples.sheets
-        self._drift = drift_features(kernel, samples.device, sheets, np.unique(sheets))
+        points, self._drift = kernel.points(samples.device), samples.drift(kernel)
         matrix = self._drift @ self._drift.T
         self._terms = [np.empty(matrix.shape, term.basis.precision) for term in kernel.terms]
         for rows in self._blocks:
@@ -49,10 +48,10 @@ class Likelihood:
         self.cost = 3 * np.log(self._factor.diagonal()).sum() + misfit / 2
 
     def derivatives(self) -> tuple[Floats, Floats]:
-        """The cost's gradient and approximate Hessian, by the flattened parameters. Call it once."""
+        """The cost's gradient and approximate Hessian, by the flat parameters. Call it once."""
         kernel, device, weights = self._kernel, self._samples.device, self._weights
         count = len(kernel.parameters.flat())
-        slots = kernel.parameters.refilled(np.arange(count))
+        slots = kernel.parameters.refilled(np.arange(count))  # type: ignore[arg-type]
         precision = inverse(self._factor)
         surprise = 3 * precision - weights @ weights.T
         gradient, pulls = np.zeros(count), np.zeros((count, 3, len(device)))  # pulls are K'α
@@ -75,8 +74,9 @@ class Likelihood:
         own = np.r_[slots.noise, slots.noise_tilts]
         noise = levers * kernel.noise(device) * self._samples.noise_shares
         gradient[own], pulls[own] = noise @ surprise.diagonal(), 2 * noise[:, None] * weights.T
-        gradient[slots.drift] = np.vdot(surprise @ self._drift, self._drift)
-        pulls[slots.drift] = 2 * weights.T @ self._drift @ self._drift.T
+        own = np.r_[slots.drift]
+        gradient[own] = np.vdot(surprise @ self._drift, self._drift)
+        pulls[own] = 2 * weights.T @ self._drift @ self._drift.T
 
         solved = pulls.reshape(-1, len(device)) @ precision
         return gradient, pulls.reshape(count, -1) @ solved.reshape(count, -1).T / 2

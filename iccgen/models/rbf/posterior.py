@@ -7,7 +7,7 @@ import numpy as np
 from iccgen.arrays import Floats
 from iccgen.models.rbf.algebra import cholesky, inverse_factor, solve, times_lower
 from iccgen.models.rbf.kernel import Kernel, blocks
-from iccgen.models.rbf.samples import MID_GREY, Samples, drift_features
+from iccgen.models.rbf.samples import MID_GREY, Samples
 
 _MOST_EXACT = 5500  # samples: their matrix takes 240 MB
 _SPARSE_WORK = 4.5e10  # past that, samples × centres²: about five seconds, whatever the chart
@@ -25,30 +25,29 @@ class Posterior:
 
 
 def condition(kernel: Kernel, samples: Samples) -> Posterior:
-    drift = drift_features(kernel, samples.device, samples.sheets, np.unique(samples.sheets))
-    return (_exact if len(samples) <= _MOST_EXACT else _sparse)(kernel, samples, drift)
+    return (_exact if len(samples) <= _MOST_EXACT else _sparse)(kernel, samples)
 
 
-def _exact(kernel: Kernel, samples: Samples, drift: Floats) -> Posterior:
+def _exact(kernel: Kernel, samples: Samples) -> Posterior:
     """A centre on every sample. Leaving sample i out gives a residual of α_i / (K⁻¹)_ii."""
-    matrix = kernel.covariance(samples.device, samples.device)
+    matrix, drift = kernel.covariance(samples.device, samples.device), samples.drift(kernel)
     if drift.size:
         matrix += drift @ drift.T
     factor = cholesky(matrix, samples.noise_variances(kernel))
     weights = solve(factor, samples.lab - MID_GREY)
     root = inverse_factor(factor)
-    variances = 1 / np.vecdot(root, root, axis=0)
+    variances = 1 / np.vecdot(root.T, root.T)
     residuals = weights * variances[:, None]
     return Posterior(samples.device, weights, drift.T @ weights, root, residuals, variances)
 
 
-def _sparse(kernel: Kernel, samples: Samples, drift: Floats) -> Posterior:
+def _sparse(kernel: Kernel, samples: Samples) -> Posterior:
     """Fewer centres than samples, so a ridge regression on all of the samples.
 
     What the centres cannot express at a sample counts as noise there (the "FITC" approximation).
     """
     chosen = samples.subset(int(np.sqrt(_SPARSE_WORK / len(samples))))
-    centers = chosen.device
+    centers, drift = chosen.device, samples.drift(kernel)
     root = inverse_factor(
         cholesky(kernel.covariance(centers, centers), kernel.least_noise(centers))
     )
@@ -70,8 +69,6 @@ def _sparse(kernel: Kernel, samples: Samples, drift: Floats) -> Posterior:
     weights, drift_weights = root.T @ coefficients[: len(centers)], coefficients[len(centers) :]
 
     # For variances, only the centres count as measured, which errs on the high side.
-    root = inverse_factor(
-        cholesky(kernel.covariance(centers, centers), chosen.noise_variances(kernel))
-    )
+    root = _exact(kernel, chosen).root
     variances = noise[:, 0] ** 2 / (1 - leverage)
     return Posterior(centers, weights, drift_weights, root, residuals, variances)

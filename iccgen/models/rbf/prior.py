@@ -1,7 +1,8 @@
 """What printers are like before one is measured: where tuning starts, and how far it may stray.
 
-The figures are the rounded means and spreads of kernels tuned to inkjets, dye-sublimation printers
-and presses. Each term is, in turn: the printer's overall shape, its mid-scale swells, and its kinks.
+The figures are the rounded means and spreads of kernels tuned to real printers. RGB's means are an
+inkjet's, and its spreads take in dye sublimation. The three terms are the printer's overall shape,
+its mid-scale swells, and its kinks.
 """
 
 from functools import cache
@@ -31,9 +32,10 @@ def typical_kernel(space: DeviceSpace) -> Kernel:
     terms = Term(Gaussian(np.float64), size), Term(Gaussian(), inputs), Term(Matern(), inputs)
     tilts, bends = np.zeros((len(terms), inputs)), np.zeros((inputs, CURVE_DEGREE))
     if has_creases(space):
-        amplitudes = [46, 3.0, 0.75]
-        rates = np.array([[0.85] * 6, [2, 2, 2, 1.9, 1.4, 1.2], [5.5, 5.5, 5, 6, 3.5, 3]])
-        bends[:, :3] = [[0.2, 0.1, 0]] * 3 + [[-0.1, 0.55, -0.3], [0.45, 0.5, 0.1], [0.2, 0.45, 0]]
+        amplitudes = [52, 2.8, 0.6]
+        rates = np.array([[0.85] * 6, [2, 2, 2, 1.9, 1.4, 1.2], [6.5, 6.5, 5.5, 7.5, 4.5, 4.5]])
+        bends[:3, :3] = 0.35, 0.2, 0.05
+        bends[3:, :3] = [[-0.25, 0.6, -0.3], [0.6, 0.55, 0.12], [0.2, 0.45, 0]]
     else:
         amplitudes = [40, 0.8, 0.45]
         rates = np.repeat([[0.45], [2.0], [4.0]], size, axis=1)

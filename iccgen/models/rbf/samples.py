@@ -25,7 +25,7 @@ class Samples:
     def subset(self, limit: int) -> "Samples":
         """At most `limit` samples, drawn by a hash of their device values.
 
-        So the draw hardly changes when a misread is left out, and keeps the patches that prints share.
+        Leaving out a misread hardly changes the draw, and patches that prints share stay paired.
         """
         keys = np.sin(
             self.device @ np.random.default_rng(0).uniform(50, 100, self.device.shape[1]) + 1
@@ -37,6 +37,9 @@ class Samples:
     def noise_shares(self) -> Floats:
         """Each sample's noise variance, as a share of one reading's."""
         return SHARED_NOISE + (1 - SHARED_NOISE) / self.counts
+
+    def drift(self, kernel: Kernel) -> Floats:
+        return drift_features(kernel, self.device, self.sheets, np.unique(self.sheets))
 
     def noise_variances(self, kernel: Kernel) -> Floats:
         return kernel.reading_variance(self.device, self.noise_shares)

@@ -1,0 +1,134 @@
+import numpy as np
+import pytest
+
+from iccgen.color.difference import delta_e
+from iccgen.device import GRAY, RGB
+from iccgen.errors import MeasurementError
+from iccgen.measurements import read_measurements
+from iccgen.models.misreads import screen, screening
+from iccgen.models.rbf import fit_rbf
+from tests.models.charts import lattice, scattered
+from tests.support import SHARED_DATA, needs_shared
+from tools.virtual_printer import GLOSSY, PRESS, PRINTERS
+
+
+def chart(printer=GLOSSY, count=300):
+    device = scattered(count, printer.space.size)
+    return device, printer.measure(device, 1)
+
+
+def row_of(device, values):
+    return int(np.flatnonzero((device == values).all(1))[0])
+
+
+def kinds(result):
+    return {misread.row: misread.kind for misread in result.misreads}
+
+
+@pytest.mark.parametrize("count", [50, 300])
+@pytest.mark.parametrize("name", ["glossy", "tinted-black", "bluish-paper", "press", "newsprint"])
+def test_a_clean_chart_raises_no_alarm_and_is_fitted_once(monkeypatch, name, count):
+    fits = []
+    monkeypatch.setattr(screening, "fit_rbf", lambda *a, **k: fits.append(a) or fit_rbf(*a, **k))
+    result = screen(PRINTERS[name].space, *chart(PRINTERS[name], count))
+    assert (result.misreads, result.kept.all(), len(fits)) == ((), True, 1)
+
+
+@pytest.mark.parametrize("printer", [GLOSSY, PRESS])
+def test_each_kind_of_misread_is_named_and_left_out(printer):
+    device, right = chart(printer)
+    lab = right.copy()
+    lab[40:60] = right[40:60][::-1]
+    lab[100:112] = right[101:113]
+    lab[150:158] = right[149:157]
+    lab[[200, 260], 0] -= 8
+    result = screen(printer.space, device, lab)
+    assert kinds(result) == (
+        dict.fromkeys(range(40, 60), "strip reversed")
+        | dict.fromkeys([*range(100, 112), *range(150, 158)], "strip shifted")
+        | dict.fromkeys([200, 260], "single")
+    )
+    assert np.flatnonzero(~result.kept).tolist() == list(kinds(result))
+    sizes = [misread.delta_e for misread in result.misreads]
+    np.testing.assert_allclose(sizes, delta_e(lab, right)[~result.kept], atol=1)
+    assert delta_e(result.model.predict(device), printer.true_lab(device)).max() < 1
+
+
+def test_a_shifted_strip_is_found_on_a_chart_that_is_not_shuffled():
+    device = lattice(7, 3)
+    lab = GLOSSY.measure(device, 1)
+    lab[150:165] = lab[151:166].copy()
+    assert kinds(screen(RGB, device, lab)) == dict.fromkeys(range(150, 165), "strip shifted")
+
+
+@pytest.mark.parametrize("place", ["{letter}{number}", "page 1 {letter}{number:02}"])
+@pytest.mark.parametrize("strip", [np.arange(30, 45), np.arange(4, 300, 15)])
+def test_places_show_strips_that_the_files_order_hides(place, strip):
+    device, lab = chart()
+    places = [place.format(letter=chr(65 + i // 15), number=i % 15 + 1) for i in range(300)]
+    lab[strip] = lab[strip[::-1]]
+    order = np.random.default_rng(0).permutation(300)
+    result = screen(RGB, device[order], lab[order], places=[places[i] for i in order])
+    found = {order[row]: kind for row, kind in kinds(result).items()}
+    assert found == dict.fromkeys(strip, "strip reversed")
+
+
+def test_a_black_far_deeper_than_its_neighbours_is_kept():
+    device, lab = chart(PRINTERS["matte"])
+    lab[row_of(device, 0), 0] -= 15
+    assert screen(RGB, device, lab).kept.all()
+
+
+@pytest.mark.parametrize("corner", [(0, 0, 0), (1, 1, 0), (1, 1, 1)])
+def test_a_corner_read_as_another_patch_is_left_out(corner):
+    device, lab = chart()
+    lab[row_of(device, corner)] = GLOSSY.true_lab(np.array([[0.4, 0.5, 0.6]]))[0]
+    assert kinds(screen(RGB, device, lab)) == {row_of(device, corner): "single"}
+
+
+@pytest.mark.parametrize("count", [60, 300])
+def test_the_only_paper_patch_is_left_out_if_it_is_dirty(count):
+    device, lab = chart(count=count)
+    lab[row_of(device, 1), 0] -= 8
+    assert kinds(screen(RGB, device, lab)) == {row_of(device, 1): "single"}
+
+
+@pytest.mark.parametrize(("repeats", "bad"), [(2, [0]), (5, [0, 3])])
+def test_repeats_outvote_a_misread_corner(repeats, bad):
+    device = lattice(26, 1).repeat(repeats, 0)
+    lab = GLOSSY.measure(device.repeat(3, 1), 1)
+    lab[bad, 0] += 7 + 8 * np.array(bad)
+    assert list(kinds(screen(GRAY, device, lab))) == bad
+
+
+def test_drift_between_prints_is_not_a_misread():
+    device, lab = chart()
+    sheets = (np.arange(300) >= 260).astype(int)
+    lab[260:] = GLOSSY.drifted(2, seed=1).measure(device[260:], 2)
+    assert screen(RGB, device, lab, sheets=sheets).kept.all()
+    assert not screen(RGB, device, lab).kept.all()
+
+
+@pytest.mark.parametrize("spoiled", [50, 90])
+def test_too_many_misreads_stop_the_build(spoiled):
+    device, lab = chart(count=200)
+    lab[:spoiled] = np.random.default_rng(0).permutation(lab[:spoiled])
+    with pytest.raises(MeasurementError, match="too many patches are misread"):
+        screen(RGB, device, lab)
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    "name",
+    [
+        "rgb/pro1000_A_o957_M2.txt",
+        "rgb/dyesub_mitsu-d70-sf_729.ti3",
+        "rgb/xp960_permajet-oyster-271_210.ti3",
+        "cmyk/APTEC_Flexo_Coated_LinearCTV_2025-M1.txt",
+        "cmyk/quadgen_i1pro2_432.txt",
+    ],
+)
+def test_real_charts_raise_no_alarm(name):
+    patches = read_measurements(SHARED_DATA / name)
+    result = screen(patches.space, patches.device, patches.absolute_lab, places=patches.places)
+    assert result.misreads == ()

@@ -1,0 +1,30 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from iccgen.models.rbf import likelihood, typical_kernel
+from iccgen.models.rbf.samples import merge_repeats
+from tests.models.charts import scattered
+from tools.virtual_printer import GLOSSY, PRESS
+
+
+@pytest.mark.parametrize("printer", [GLOSSY, PRESS])
+def test_the_gradient_is_the_slope_of_the_cost(monkeypatch, printer):
+    monkeypatch.setattr(likelihood, "_whitening", lambda scatter: np.eye(3))
+    device = scattered(60, printer.space.size)[np.arange(70) % 60]
+    samples, _ = merge_repeats(device, printer.measure(device, 1), np.arange(70) % 2)
+    kernel = typical_kernel(printer.space)
+    doubles = [term._replace(basis=type(term.basis)(np.float64)) for term in kernel.terms]
+    start = kernel.parameters.flat()
+
+    def at(flat):
+        moved = replace(kernel, terms=tuple(doubles), parameters=kernel.parameters.refilled(flat))
+        return likelihood.Likelihood(moved, samples)
+
+    gradient, hessian = at(start).derivatives()
+    steps = 1e-4 * np.eye(len(start))
+    slopes = [(at(start + step).cost - at(start - step).cost) / 2e-4 for step in steps]
+    np.testing.assert_allclose(gradient, slopes, atol=1e-3)
+    np.testing.assert_allclose(hessian, hessian.T, atol=1e-5)
+    assert np.linalg.eigvalsh(hessian).min() > -1e-6
