@@ -93,7 +93,8 @@ def table(trials: list[Trial], ridge: float) -> dict[tuple[str, str], Floats]:
     rows = {}
     for rule, name in RULES.items():
         for regression, penalty in ("linear", 0.0), ("ridge", ridge):
-            runs = [errors(trial, Settings(neighborhood=rule, ridge=penalty)) for trial in trials]
+            settings = Settings(method="ridge", neighborhood=rule, ridge=penalty)
+            runs = [errors(trial, settings) for trial in trials]
             figures = [(run.mean(), np.percentile(run, 95), run.max()) for run in runs]
             rows[name, regression] = np.mean(figures, 0)
     return rows

@@ -44,7 +44,8 @@ class Prints:
 
     def radial(self, kernel: Kernel, centers: int | None) -> tuple[int, Floats]:
         """How many centres were used, and the errors."""
-        model = fit_ols(TRAINING, self.training_lab, Settings(kernel=kernel, centers=centers))
+        settings = Settings(method="rbf-ols", kernel=kernel, centers=centers)
+        model = fit_ols(TRAINING, self.training_lab, settings)
         return len(model.basis.centers), self._errors(model.predict(TEST))
 
     def _errors(self, predicted: Floats) -> Floats:

@@ -15,6 +15,7 @@ KERNELS: dict[str, Callable[[Floats, float], Floats]] = {
     "gaussian": lambda squares, width: np.exp(np.maximum(squares / -(width**2), -200)),
     "thin-plate": lambda squares, width: squares * np.log(np.maximum(squares, 1e-300)) / 2,
 }
+BATCH = 512  # patches at once, so that their terms stay in the cache
 _LBG_ROUNDS = 20  # centres barely move after ten
 
 
@@ -51,6 +52,8 @@ class Basis:
         terms[0], terms[1 : self.affine_terms] = 1, device.T
         for name in set(self.kernels):
             rows = np.flatnonzero([kernel == name for kernel in self.kernels])
-            squares = cdist(self.centers[rows], device, "sqeuclidean")
-            terms[self.affine_terms + rows] = KERNELS[name](squares, self.width)
+            for start in range(0, len(device), BATCH):
+                batch = slice(start, start + BATCH)
+                squares = cdist(self.centers[rows], device[batch], "sqeuclidean")
+                terms[self.affine_terms + rows, batch] = KERNELS[name](squares, self.width)
         return terms.T

@@ -6,13 +6,11 @@ from iccgen.arrays import Floats, Indices, Mask
 from iccgen.color.difference import local_metric
 from iccgen.errors import SettingsError
 from iccgen.models.folds import average_repeats, folds
-from iccgen.models.ols.basis import Basis
+from iccgen.models.ols.basis import BATCH, Basis
 from iccgen.models.ols.norms import fit_weights
 from iccgen.models.ols.search import Search
 from iccgen.models.regression import Regression
 from iccgen.settings import Settings
-
-_BATCH = 512  # rows to predict at once, so that their terms stay in the cache
 
 
 class OlsModel(Regression):
@@ -22,7 +20,7 @@ class OlsModel(Regression):
         self.held_out_lab = held_out_lab
 
     def predict(self, device: Floats) -> Floats:
-        batches = np.array_split(device, 1 + len(device) // _BATCH)
+        batches = np.array_split(device, 1 + len(device) // BATCH)
         return np.vstack([self.basis(batch) @ self.weights for batch in batches])
 
 

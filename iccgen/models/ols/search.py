@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from iccgen.arrays import Floats, Indices, Mask
-from iccgen.models.ols.basis import KERNELS, Basis, lbg_centers
-from iccgen.models.ols.selection import Products, select
+from iccgen.models.ols.basis import BATCH, KERNELS, Basis, lbg_centers
+from iccgen.models.ols.selection import Products, Selection, select
 from iccgen.settings import Settings
 
 _FIRST_WIDTH = 0.7  # the best for most printers
@@ -65,23 +65,29 @@ class Search:
         terms[:, affine:] -= plane @ (np.linalg.pinv(plane) @ terms[:, affine:])
 
         whole = Products.of(terms, self.lab, self.emphasis)
-        sizes = np.arange(1, (asked or count) + 1)  # every number of centres is tried at once
-        predicted = np.empty((len(sizes), *self.lab.shape), np.float32)
-        errors, orders = np.zeros(len(sizes)), []
+        limit = asked or count
+        errors, selections = np.zeros(limit), []  # every number of centres is tried at once
         for fold in self.folds:
             emphasis = None if self.emphasis is None else self.emphasis[fold]
             training = whole - Products.of(terms[fold], self.lab[fold], emphasis)
-            selection = select(training, affine, clusters, len(sizes))
-            taken = np.minimum((selection.order < affine).sum() + sizes, len(selection.order))
-            predicted[:, fold] = path = selection.predictions(terms[fold])[taken - 1]
-            misses = (path - self.lab[fold]) * (1 if emphasis is None else emphasis)
-            errors += np.linalg.norm(misses, axis=-1).sum(1)
-            orders.append((selection.order, taken))
+            selections.append(select(training, affine, clusters, limit))
+            errors += self._errors(selections[-1], terms, fold, limit)
 
-        best = -1 if asked else int(errors.argmin())
-        chosen = select(whole, affine, clusters, sizes[best]).order
-        missing = asked - int((chosen >= affine).sum()) if asked else 0
-        fold_terms = [order[: taken[best]] for order, taken in orders]
-        return Trial(
-            basis, chosen, fold_terms, predicted[best].astype(float), (missing, errors[best])
-        )
+        size = asked or int(errors.argmin()) + 1
+        selections = [selection.first(size) for selection in selections]
+        held_out = np.empty_like(self.lab)
+        for fold, selection in zip(self.folds, selections):
+            held_out[fold] = selection.predict(terms[fold])
+        chosen = select(whole, affine, clusters, size)
+        cost = (asked - chosen.size if asked else 0, errors[size - 1])
+        return Trial(basis, chosen.order, [each.order for each in selections], held_out, cost)
+
+    def _errors(self, selection: Selection, terms: Floats, fold: Mask, limit: int) -> Floats:
+        """The fold's total error with each number of centres from 1 to `limit`."""
+        totals = np.zeros(len(selection.order))
+        for rows in np.array_split(np.flatnonzero(fold), 1 + fold.sum() // BATCH):
+            misses = selection.predictions(terms[rows]) - self.lab[rows]
+            if self.emphasis is not None:
+                misses *= self.emphasis[rows]
+            totals += np.linalg.norm(misses, axis=-1).sum(1)
+        return totals[np.minimum(selection.forced + np.arange(limit), len(totals) - 1)]

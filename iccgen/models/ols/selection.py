@@ -39,6 +39,21 @@ class Selection:
     order: Indices  # the chosen terms, first to last
     factors: Floats  # (problems, chosen, chosen), upper triangular: terms = orthonormal @ factor
     coefficients: Floats  # (problems, chosen, outputs), of the orthonormal terms
+    forced: int  # how many of the first terms were taken without a choice
+
+    @property
+    def size(self) -> int:
+        return len(self.order) - self.forced
+
+    def first(self, size: int) -> "Selection":
+        """The selection as it stood after `size` choices."""
+        end = self.forced + size
+        factors, coefficients = self.factors[:, :end, :end], self.coefficients[:, :end]
+        return Selection(self.order[:end], factors, coefficients, self.forced)
+
+    def predict(self, terms: Floats) -> Floats:
+        weights = map(solve_triangular, self.factors, self.coefficients)
+        return terms[:, self.order] @ np.hstack(list(weights))
 
     def predictions(self, terms: Floats) -> Floats:
         """The least-squares fit after each step, shaped (chosen, n, all outputs)."""
@@ -76,4 +91,5 @@ def select(products: Products, forced: int, clusters: Indices, limit: int) -> Se
         lengths -= row**2
         free &= clusters != clusters[best]
         order.append(best)
-    return Selection(np.array(order), rows[:, : len(order), order], np.stack(coefficients, 1))
+    factors, taken = rows[:, : len(order), order], sum(term < forced for term in order)
+    return Selection(np.array(order), factors, np.stack(coefficients, 1), taken)

@@ -8,9 +8,8 @@ from iccgen.errors import SettingsError
 from iccgen.models.ridge.neighborhoods import Neighborhoods
 from iccgen.settings import Settings
 
-_BATCH = 2**24  # queries × points at once; far outside the gamut, most points are neighbours
+_BATCH = 2**23  # queries × points at once; far outside the gamut, most points are neighbours
 _FLAT = 1e-10  # a direction with less of a neighbourhood's variance than this gets no slope
-_CORE = 0.15  # within this share of a neighbourhood's radius, points count about alike
 
 
 def require_three_channels(device: Floats) -> None:
@@ -40,36 +39,25 @@ def ridge_estimates(
 
 
 class LocalRegression:
-    """A map from three inputs to any outputs, under the settings' neighbourhood and λ.
+    """A map from three inputs to any outputs, under the settings' neighbourhood and λ."""
 
-    The paper counts all neighbours alike. With `favor_nearest`, near ones count for more, so that
-    the map passes through paper and black instead of cutting those corners.
-    """
-
-    def __init__(self, inputs: Floats, settings: Settings, *, favor_nearest: bool = False) -> None:
-        self._favor_nearest = favor_nearest
+    def __init__(self, inputs: Floats, settings: Settings) -> None:
         self._inputs = inputs
         self._settings = settings
         self._neighborhoods = Neighborhoods(inputs)
 
     def __call__(self, outputs: Floats, queries: Floats) -> Floats:
         """Estimates at the queries, given the outputs at the inputs."""
-        settings = self._settings
         estimates = np.empty((len(queries), outputs.shape[1]))
-        size = 1 + _BATCH // len(self._inputs)
+        size = max(_BATCH // len(self._inputs), 1)
         for start in range(0, len(queries), size):
             batch = queries[start : start + size]
-            members = self._neighborhoods(batch, settings.neighborhood, settings.neighbors)
             estimates[start : start + size] = ridge_estimates(
-                self._inputs, outputs, batch, self._weights(members, batch), settings.ridge
+                self._inputs, outputs, batch, self._weights(batch), self._settings.ridge
             )
         return estimates
 
-    def _weights(self, members: csr_array, queries: Floats) -> csr_array:
-        weights = members.astype(float)
-        if self._favor_nearest:
-            rows = np.repeat(np.arange(len(queries)), np.diff(weights.indptr))
-            squares = ((self._inputs[weights.indices] - queries[rows]) ** 2).sum(1)
-            farthest = np.maximum.reduceat(squares, weights.indptr[:-1])
-            weights.data = (squares / farthest[rows] + _CORE**2) ** -2
-        return weights
+    def _weights(self, queries: Floats) -> csr_array:
+        """The paper counts all neighbours alike."""
+        rule, neighbors = self._settings.neighborhood, self._settings.neighbors
+        return self._neighborhoods(queries, rule, neighbors).astype(float)

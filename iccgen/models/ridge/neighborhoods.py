@@ -39,11 +39,18 @@ class Neighborhoods:
         """A Boolean matrix, shaped (queries, points), of who is whose neighbour."""
         if rule == "natural":
             return self._topped_up(queries, self._natural(queries))
-        fewest = FEWEST if rule == "enclosing" else min(max(neighbors, FEWEST), self._tree.n)
-        radii = _nearest(self._tree, queries, fewest)[0][:, -1]
-        if rule != "fixed":
-            radii = np.maximum(radii, self._enclosing_radii(queries))
-        return _within(self._tree, queries, radii + self._tolerance)
+        radii = np.zeros(len(queries)) if rule == "fixed" else self._enclosing_radii(queries)
+        return self._balls(
+            queries, radii, FEWEST if rule == "enclosing" else max(neighbors, FEWEST)
+        )
+
+    def bounded(self, queries: Floats, fewest: int, most: int) -> csr_array:
+        """Enclosing k-NN as if only the `most` nearest points existed."""
+        return self._balls(queries, self._widening_radii(queries, most), fewest)
+
+    def _balls(self, queries: Floats, radii: Floats, fewest: int) -> csr_array:
+        least = _nearest(self._tree, queries, min(fewest, self._tree.n))[0][:, -1]
+        return _within(self._tree, queries, np.maximum(radii, least) + self._tolerance)
 
     def _heights(self, queries: Floats) -> Floats:
         """How far outside each facet of the hull each query is."""
@@ -63,11 +70,16 @@ class Neighborhoods:
         if outside.any():  # then only points on the hull can support the hull's nearest point
             skin = KDTree(self._points[np.unique(self._on_facets.indices)])
             radii[outside] = self._reach(skin, queries[outside], skin.n)[0]
-        pending, candidates = np.flatnonzero(~outside), _FIRST_CANDIDATES
+        radii[~outside] = self._widening_radii(queries[~outside], self._tree.n)
+        return radii
+
+    def _widening_radii(self, queries: Floats, most: int) -> Floats:
+        """Try ever more candidates for the queries that are not yet enclosed."""
+        radii, most = np.empty(len(queries)), min(most, self._tree.n)
+        pending, candidates = np.arange(len(queries)), _FIRST_CANDIDATES
         while len(pending):
-            candidates = min(candidates, self._tree.n)
-            radii[pending], gaps = self._reach(self._tree, queries[pending], candidates)
-            pending = pending[(gaps > self._tolerance) & (candidates < self._tree.n)]
+            radii[pending], gaps = self._reach(self._tree, queries[pending], min(candidates, most))
+            pending = pending[(gaps > self._tolerance) & (candidates < most)]
             candidates *= 4
         return radii
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -9,13 +11,15 @@ from iccgen.models.ols.norms import SATURATED
 from iccgen.settings import Settings
 from tools.virtual_printer import GLOSSY, PRESS, PRINTERS
 
+ols_settings = partial(Settings, method="rbf-ols")
+
 CHART, UNSEEN = np.random.default_rng(0).random((2, 250, 3))
 LAB = GLOSSY.measure(CHART)
 FIXED = {"centers": 40, "kernel_width": 0.7}
 
 
 def fit(lab=LAB, **choices):
-    return fit_ols(CHART, lab, Settings(**choices))
+    return fit_ols(CHART, lab, ols_settings(**choices))
 
 
 @pytest.mark.parametrize(
@@ -44,13 +48,13 @@ def test_each_variant_is_accurate_and_predicts_its_own_error(choices):
 def test_an_affine_printer_is_recovered_in_any_number_of_channels(channels, norm):
     random = np.random.default_rng(channels)
     (device, unseen), slopes = random.random((2, 60, channels)), random.normal(0, 20, (channels, 3))
-    model = fit_ols(device, 50 + device @ slopes, Settings(norm=norm))
+    model = fit_ols(device, 50 + device @ slopes, ols_settings(norm=norm))
     assert model.predict(unseen) == pytest.approx(50 + unseen @ slopes, abs=1e-3)
 
 
 def test_repeats_and_an_unused_ink_do_no_harm():
     device = np.pad(np.vstack([CHART, np.zeros((40, 3))]), ((0, 0), (0, 1)))
-    model = fit_ols(device, PRESS.measure(device), Settings())
+    model = fit_ols(device, PRESS.measure(device), ols_settings())
     unseen = np.pad(UNSEEN, ((0, 0), (0, 1)))
     assert delta_e(model.predict(unseen), PRESS.true_lab(unseen)).mean() < 0.15
     assert model.held_out_lab.shape == (len(device), 3)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.spatial import Delaunay
@@ -13,6 +15,8 @@ from iccgen.models.ridge.neighborhoods import Neighborhoods
 from iccgen.settings import Settings
 from tools.virtual_printer import GLOSSY, PRINTERS
 
+ridge_settings = partial(Settings, method="ridge")
+
 CHART = mesh([np.linspace(0, 1, 8)] * 3)
 UNSEEN = np.random.default_rng(0).random((300, 3))
 
@@ -25,7 +29,7 @@ def relative(printer, lab):
 def test_estimates_solve_equation_2(ridge):
     random = np.random.default_rng(1)
     inputs, outputs, queries = (random.normal(size=(n, 3)) for n in (60, 60, 10))
-    found = LocalRegression(inputs, Settings(ridge=ridge))(outputs, queries)
+    found = LocalRegression(inputs, ridge_settings(ridge=ridge))(outputs, queries)
     members = Neighborhoods(inputs)(queries, "enclosing-min", 15).toarray()
     for query, near, estimate in zip(queries, members, found):
         rows = np.vstack([np.c_[inputs[near], np.ones(near.sum())], np.sqrt(ridge) * np.eye(3, 4)])
@@ -41,7 +45,7 @@ def test_only_enclosing_neighbourhoods_keep_the_variance_bound(rule, bounded):
     """An estimate is a weighted sum of outputs, so its variance is σ² × the squared weights."""
     points, queries = np.random.default_rng(2).normal(size=(2, 300, 3))
     queries = queries[Delaunay(points).find_simplex(queries) >= 0]
-    settings = Settings(neighborhood=rule, neighbors=5, ridge=0)
+    settings = ridge_settings(neighborhood=rule, neighbors=5, ridge=0)
     weights = LocalRegression(points, settings)(np.eye(len(points)), queries)
     assert ((weights**2).sum(1).max() <= 1) == bounded
 
@@ -49,14 +53,14 @@ def test_only_enclosing_neighbourhoods_keep_the_variance_bound(rule, bounded):
 def test_a_neighbourhood_on_one_line_still_gives_the_line():
     line = np.linspace(0, 100, 101)[:, None] * np.ones(3)
     inputs = np.vstack([line, 100 * np.eye(3)])
-    regress = LocalRegression(inputs, Settings(neighborhood="fixed", ridge=0))
+    regress = LocalRegression(inputs, ridge_settings(neighborhood="fixed", ridge=0))
     assert regress(2 * inputs, np.array([[50.5, 51.5, 49.5]]))[0] == pytest.approx([101] * 3)
 
 
 @pytest.mark.parametrize("name", ["glossy", "matte", "tinted-black", "laser"])
 def test_curves_rise_from_black_to_paper_and_balance_grey(name):
     printer = PRINTERS[name]
-    curves = RidgeInverse(CHART, relative(printer, printer.measure(CHART)), Settings()).curves
+    curves = RidgeInverse(CHART, relative(printer, printer.measure(CHART)), ridge_settings()).curves
     assert all(curve[0] == 0 and curve[-1] == 1 and (np.diff(curve) > 0).all() for curve in curves)
     ramp = np.linspace(0.3, 0.9, 13)[:, None] * np.ones(3)
     raw, balanced = (
@@ -70,7 +74,7 @@ def test_curves_rise_from_black_to_paper_and_balance_grey(name):
 @pytest.mark.parametrize("rule", ["enclosing-min", "enclosing", "natural", "fixed"])
 def test_the_inverse_prints_the_wanted_colours(rule):
     lab = relative(GLOSSY, GLOSSY.measure(CHART))
-    inverse = RidgeInverse(CHART, lab, Settings(neighborhood=rule))
+    inverse = RidgeInverse(CHART, lab, ridge_settings(neighborhood=rule))
     wanted = GLOSSY.true_lab(UNSEEN)
     answers = apply_curves(inverse.curves, inverse.nodes(relative(GLOSSY, wanted)))
     assert delta_e(GLOSSY.true_lab(answers), wanted).mean() < 1
@@ -80,7 +84,7 @@ def test_the_inverse_prints_the_wanted_colours(rule):
 def test_the_forward_fit_is_accurate_and_says_so_honestly():
     chart = np.vstack([CHART, np.ones((30, 3))])
     lab = GLOSSY.measure(chart)
-    model = fit_ridge(chart, lab, Settings())
+    model = fit_ridge(chart, lab, ridge_settings())
     error = delta_e(model.predict(UNSEEN), GLOSSY.measure(UNSEEN, 1)).mean()
     assert error < 0.6
     assert error < delta_e(model.held_out_lab, lab).mean() < 3 * error
@@ -91,7 +95,7 @@ def test_a_held_out_prediction_ignores_the_patch_and_its_repeats():
     chart = np.vstack([UNSEEN[:80], UNSEEN[:1]])
     lab = GLOSSY.measure(chart)
     spoiled = lab + 20 * (chart == chart[0])
-    fits = [fit_ridge(chart, values, Settings(neighborhood="fixed")) for values in (lab, spoiled)]
+    fits = [fit_ridge(chart, values, ridge_settings()) for values in (lab, spoiled)]
     assert fits[0].held_out_lab[[0, -1]] == pytest.approx(fits[1].held_out_lab[[0, -1]])
 
 
@@ -99,4 +103,12 @@ def test_a_held_out_prediction_ignores_the_patch_and_its_repeats():
 @pytest.mark.parametrize("channels", [1, 4])
 def test_it_needs_three_channels(fit, channels):
     with pytest.raises(SettingsError, match="needs three channels"):
-        fit(np.zeros((50, channels)), np.zeros((50, 3)), Settings())
+        fit(np.zeros((50, channels)), np.zeros((50, 3)), ridge_settings())
+
+
+def test_a_dense_grey_ramp_does_not_flatten_the_colours_beside_it():
+    greys = np.linspace(0, 1, 256)[:, None] * np.ones(3)
+    chart = np.vstack([CHART, greys])
+    model = fit_ridge(chart, GLOSSY.measure(chart), ridge_settings())
+    tints = greys[30:220] + np.array([0.04, 0, -0.04])
+    assert delta_e(model.predict(tints), GLOSSY.true_lab(tints)).max() < 1.5
