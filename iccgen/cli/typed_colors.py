@@ -17,7 +17,7 @@ LAB = DeviceSpace("Lab", ("L*", "a*", "b*"), additive=True)
 _LAB_LOW, _LAB_HIGH = (0, -200, -200), (120, 200, 200)  # fluorescent papers pass L* 100
 _MINUS_SIGNS = str.maketrans("−–", "--")
 _HEX = re.compile(r"#([0-9a-f]{6}|[0-9a-f]{3})")
-_COMMENT = re.compile(r"#(?![0-9a-f]+\b).*")
+_COMMENT = re.compile(r"#(\s|#|$).*")  # not a hex colour, nor a spreadsheet's #DIV/0!
 _QUOTED_DECIMAL = re.compile(r'"(-?\d+),(\d+)"')
 _THOUSANDS = re.compile(r"(?<![\d.,])\d\d?[.,]\d{3}(?![\d.,])")
 _SPACE_NAME = re.compile(r"\b(rgb|cmyk|lab|xyz)\b")
@@ -68,7 +68,7 @@ def read_lines(lines: Iterable[str], units: Units, place: str = "line {}: ") -> 
     """One colour a line. Empty lines, comments, and titles above the first colour are skipped."""
     rows: list[list[float]] = []
     for number, line in enumerate(lines, 1):
-        text = _COMMENT.sub("", _QUOTED_DECIMAL.sub(r"\1.\2", line.lower())).strip(' \t\r\n,;"')
+        text = _COMMENT.sub("", _QUOTED_DECIMAL.sub(r"\1.\2", line.lower())).strip(' \t\r\n,;"`')
         try:
             if text and (rows or not _is_title(text, units)):
                 rows.append(_color(text, units))
@@ -78,7 +78,7 @@ def read_lines(lines: Iterable[str], units: Units, place: str = "line {}: ") -> 
 
 
 def _is_title(text: str, units: Units) -> bool:
-    if re.search(r"[\d#]", text):
+    if re.search(r"[\d#]|\bnan\b", text):
         return False
     letters = re.findall(r"(?<![a-z])[a-z](?![a-z])", text)
     if len(letters) > 2:  # the names of the columns

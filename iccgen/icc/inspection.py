@@ -71,8 +71,9 @@ def inspect_profile(profile: ProfileLike) -> Inspection:
     with opened(profile) as data:
         header, entries = Header.from_bytes(data), read_entries(data)
         readable = Profile(header, read_tags(data, [e for e in entries if e.end <= len(data)]))
-    owners = {(entry.offset, entry.size): entry for entry in reversed(entries)}
-    tags = (_summary(readable, entry, owners[entry.offset, entry.size]) for entry in entries)
+    tags = (
+        _summary(readable, entry, entries[:row], len(data)) for row, entry in enumerate(entries)
+    )
     return Inspection(_header_fields(header, data), tuple(tags))
 
 
@@ -97,12 +98,15 @@ def _header_fields(header: Header, data: bytes) -> dict[str, Any]:
     }
 
 
-def _summary(profile: Profile, entry: Entry, owner: Entry) -> TagSummary:
+def _summary(profile: Profile, entry: Entry, earlier: list[Entry], length: int) -> TagSummary:
     signature = entry.signature
-    if signature not in profile.tags:
+    twins = [other.signature for other in earlier if other[1:] == entry[1:]]
+    if entry.end > length:
         content = "damaged: it ends past the end of the file"
-    elif owner is not entry:
-        content = f"same as {owner.signature}"
+    elif any(other.signature == signature for other in earlier):
+        content = "ignored: it is listed twice"
+    elif twins:
+        content = f"same as {twins[0]}"
     else:
         try:
             content = _content(profile, signature)

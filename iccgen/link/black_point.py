@@ -26,8 +26,11 @@ def compensate(
 
 
 def _nominal_black(profile: Profile, intent: Intent) -> Floats:
-    has_own = profile.version >= 4 and intent != "relative" and "A2B0" in profile.tags
-    return PERCEPTUAL_BLACK_XYZ if has_own else np.zeros(3)
+    """Where the intent's tables put black, or zero if the version leaves that open."""
+    if profile.version < 4 or intent == "relative" or "A2B0" not in profile.tags:
+        return np.zeros(3)
+    # LittleCMS takes a grey profile's black from its ink, so its tables may start there.
+    return _darkest(profile, intent) if profile.channels == 1 else PERCEPTUAL_BLACK_XYZ
 
 
 def _darkest(profile: Profile, intent: Intent) -> Floats:

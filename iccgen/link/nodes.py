@@ -11,7 +11,7 @@ from iccgen.lut import IDENTITY
 from iccgen.lut.interpolation import mesh
 from iccgen.settings import Intent
 
-MAX_NODES = 5_000_000
+MAX_NODES = 2_200_000  # 129 points for RGB, and well under 1 GB of memory
 
 _SIZES = {1: 255, 2: 65, 3: 41, 4: 17}  # by the number of channels
 _MANY_INK_NODES = 300_000

@@ -23,9 +23,10 @@ _DAMPING = 50  # for each ΔE00 still to go, since far targets make Gauss-Newton
 _BLACK_PRICE = 20  # linear, so that K rises only for a visible gain and never as stray dots
 _HOLD = 1e8
 
+_HIDING_INK = 2.5  # under this much ink, dots of K do not show, and their price has fallen to zero
 _PROBE = 0.02  # wide enough that slopes do not jump between the forward table's cells
 _BATCH = 16384  # small enough to stay in the processor's cache
-_NEAR_STEPS, _FAR_STEPS = 2, 5  # further steps gain under 0.01 ΔE00
+_NEAR_STEPS, _FAR_STEPS = 2, 5  # further steps gain about 0.01 ΔE00
 _BLACK = 3
 
 # Device values, where they started, and the Hessian and gradient there; returns the next values.
@@ -62,7 +63,7 @@ class Separator:
         """K never falls below its start, and rises only where C, M and Y cannot give the colour."""
 
         def step(device: Floats, start: Floats, hessian: Floats, gradient: Floats) -> Floats:
-            gradient[_BLACK] += _BLACK_PRICE
+            gradient[_BLACK] += _BLACK_PRICE * np.maximum(1 - start.sum(0) / _HIDING_INK, 0)
             falls = limited_step(self.space, device, hessian, gradient)[_BLACK] <= start[_BLACK]
             hessian[_BLACK, _BLACK] += _HOLD * falls
             gradient[_BLACK] += _HOLD * falls * (device[_BLACK] - start[_BLACK])

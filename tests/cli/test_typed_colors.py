@@ -52,6 +52,7 @@ def test_each_argument_may_be_a_colour():
     [
         (RGB, ["9 9 9", "1 2"], "line 2: '1 2' has 2 values, and 3 are expected: R G B"),
         (RGB, ["9 9 9", "red"], "'red' where a number should be"),
+        (RGB, ["#DIV/0!,9,9", "9,9,9"], "line 1"),
         (RGB, ["0.2 0.4 1"], "add --scale 1"),
         (RGB, ["65535 0 0"], "outside 0 to 255"),
         (RGB, ["9 nan 9"], "where a number should be"),

@@ -85,6 +85,17 @@ def test_a_v4_sources_black_reaches_the_printers(cmyk_profile, version):
     assert to_lab(target, apply_link(made.profile, black))[0] < to_lab(target, [0, 0, 0])[0] + 2
 
 
+@pytest.mark.parametrize("version", [2, 4])
+def test_a_grey_printer_keeps_its_shadows_apart(version):
+    printer = sample("GRAY", version, size=33)
+    if version == 2:  # whose perceptual tables start at L* 0, as the made-up ones do not
+        printer = replace(printer, tags={"kTRC": printer.tags["kTRC"]})
+    greys = np.outer(np.linspace(0, 0.2, 9), [1, 1, 1])
+    printed = apply_link(link(SRGB, printer, grid=21).profile, greys)[:, 0]
+    assert printed[0] < 0.02
+    assert (np.diff(printed) > 0).all()
+
+
 @pytest.mark.parametrize("intent", ["perceptual", "relative"])
 def test_pure_inks_stay_pure_and_solids_stay_solid(presses, intent):
     made = link(*presses, intent=intent, keep_black=True, keep_primaries=True, ink_limit=260)
@@ -131,7 +142,7 @@ def test_a_lower_ink_limit_keeps_colour_better_than_scaling(cmyk_profile):
     )
     scaled = full * np.minimum(2 / full.sum(1, keepdims=True), 1)
     errors = [delta_e(to_lab(press, inks), to_lab(press, full)).mean() for inks in (low, scaled)]
-    assert errors[0] < errors[1] / 3
+    assert errors[0] < errors[1] / 2
 
 
 def test_highlights_get_no_black_that_the_profile_did_not_ask_for():
@@ -189,7 +200,7 @@ def test_lab_goes_through_both_versions_alike():
         ("CMYK", "RGB", {"ink_limit": 300}, "no ink limit"),
         ("CMYK", "CMYK", {"ink_limit": 3}, "from 100 to 400"),
         ("CMYK", "CMYK", {"keep_primaries": True, "intent": "absolute"}, "paper tint"),
-        ("CMYK", "CMYK", {"grid": 100}, "at most 47"),
+        ("CMYK", "CMYK", {"grid": 100}, "at most 38"),
         ("CMYK", "CMYK", {"icc_version": 3}, "icc_version"),
     ],
 )

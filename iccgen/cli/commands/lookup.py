@@ -15,7 +15,7 @@ from iccgen.settings import Intent
 # So that a negative a* or b* is a value, not an option.
 CONTEXT = {"ignore_unknown_options": True}
 
-_MAX_INPUT_BYTES = 64 * 2**20
+_MAX_INPUT_BYTES = 16 * 2**20  # most of a million colours
 
 
 def lookup(

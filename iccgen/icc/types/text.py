@@ -45,10 +45,13 @@ def read_localized(tag: bytes) -> str:
     head = parse(_LOCALIZED, tag)
     if head.record_size != _RECORD.sizeof() or head.count > _MAX_TRANSLATIONS:
         raise ProfileError("its list of translations is malformed")
-    records = parse(_RECORD[head.count], tag, _LOCALIZED.sizeof())
-    if not records:
+    starts = [_LOCALIZED.sizeof() + head.record_size * row for row in range(head.count)]
+    if not starts:
         return ""
-    best = min(records, key=lambda record: (record.locale != b"enUS", record.locale[:2] != b"en"))
+    start = min(
+        starts, key=lambda at: (not tag.startswith(b"enUS", at), not tag.startswith(b"en", at))
+    )
+    best = parse(_RECORD, tag, start)
     return _utf16(take(tag, best.offset, best.size))
 
 
