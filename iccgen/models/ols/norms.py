@@ -16,7 +16,7 @@ from iccgen.settings import Norm
 SATURATED = 30  # C*ab from which CIEDE2000 tolerates over twice a neutral's error in chroma
 _SIDES = np.array([[1.0], [-1.0]])  # an error is bounded from above and from below
 _GAP = 1e-4  # mean bound above the optimum, in Lab units, at which to stop
-_MOST_STEPS = 60  # about 12 are usual
+_MOST_STEPS = 60  # 10 to 25 are usual
 
 
 def fit_weights(terms: Floats, lab: Floats, norm: Norm, emphasis: Floats | None) -> Floats:
