@@ -23,7 +23,7 @@ LONGEST_NAME = 100  # any longer, and it is too small to read on the page
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """A chart's content. A patch's ID is its row plus 1; blank paper, ID 0, fills the last slots."""
+    """A patch's ID is its row plus 1. Blank paper, with ID 0, fills the slots left over."""
 
     name: str
     purpose: Purpose

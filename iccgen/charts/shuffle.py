@@ -22,12 +22,12 @@ def shuffle(lab: Floats, steps: int) -> Indices:
     above = np.where(slots % steps == 0, slots + 1, slots - 1)
     below = np.where(slots % steps == steps - 1, slots - 1, slots + 1)
 
-    def contrast(patches: Indices, at: Indices) -> Floats:
+    def contrast(patches: Indices, at: Indices | int) -> Floats:
         gaps = [np.linalg.norm(lab[patches] - lab[order[n[at]]], axis=-1) for n in (above, below)]
         return np.minimum(np.minimum(*gaps), AMPLE_CONTRAST)
 
     for _ in range(PASSES):
-        for slot in np.flatnonzero(contrast(order, slots) < AMPLE_CONTRAST):
+        for slot in np.flatnonzero(contrast(order, slots) < AMPLE_CONTRAST).tolist():
             others = rng.integers(len(lab), size=64)
             others = others[abs(others - slot) > 1]
             before = np.minimum(contrast(order[slot], slot), contrast(order[others], others))

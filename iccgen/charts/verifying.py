@@ -54,7 +54,7 @@ def _patch_rows(chart: Manifest, measured: Measurements, folder: Path) -> Indice
     foreign = f"{files}: not the readings of the chart in {folder}"
     if measured.space.size != chart.levels.shape[1]:
         raise MeasurementError(f"{foreign}: they are {measured.space.name}")
-    gaps, rows = KDTree(chart.levels).query(measured.device * FULL)
+    gaps, rows = map(np.asarray, KDTree(chart.levels).query(measured.device * FULL))
     if strangers := int((gaps > _TOLERANCE * np.sqrt(measured.space.size)).sum()):
         raise MeasurementError(f"{foreign}: {strangers} of {len(gaps)} patches are not on it")
     if len(unread := np.setdiff1d(np.arange(len(chart.levels)), rows)):

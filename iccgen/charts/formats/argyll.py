@@ -1,23 +1,19 @@
 """Argyll's .ti1 (the patches) and .ti2 (the patches and their places, for `chartread`)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 import numpy as np
 
 from iccgen.arrays import Floats
+from iccgen.charts.formats.cgats import DEVICE_FIELDS, chart_table
 from iccgen.charts.levels import printable
 from iccgen.charts.nominal import nominal_lab
-from iccgen.charts.plan import FORMAT_VERSION, Plan
+from iccgen.charts.plan import Plan
 from iccgen.color.lab import lab_to_xyz
 from iccgen.lut.interpolation import mesh
-from iccgen.measurements import format_cgats, quoted
+from iccgen.measurements import quoted
 
-DEVICE_FIELDS = {
-    "GRAY": ["GRAY_W"],
-    "RGB": ["RGB_R", "RGB_G", "RGB_B"],
-    "CMYK": ["CMYK_C", "CMYK_M", "CMYK_Y", "CMYK_K"],
-}
 _COLOR_REP = {"GRAY": "W", "RGB": "iRGB", "CMYK": "CMYK"}
 
 
@@ -38,7 +34,7 @@ def ti1(plan: Plan) -> str:
     palette = printable(space, space.ink(ink))
     for keyword, count in [("DENSITY_EXTREME_VALUES", 8), ("DEVICE_COMBINATION_VALUES", 9)]:
         indices, device = [[str(index)] for index in range(count)], palette[:count]
-        keywords = {"ORIGINATOR": "iccgen", keyword: count}
+        keywords = {keyword: count}
         tables.append(
             _table("CTI1", plan, keywords, ["INDEX"], indices, device, nominal_lab(space, device))
         )
@@ -63,13 +59,8 @@ def ti2(plan: Plan, created: datetime) -> str:
     return _table("CTI2", plan, keywords, ["SAMPLE_ID", "SAMPLE_LOC"], names, device, lab)
 
 
-def identity(plan: Plan) -> dict[str, object]:
-    """The keywords that every CGATS file of a chart starts with."""
-    return {"DESCRIPTOR": plan.name, "ORIGINATOR": "iccgen", "ICCGEN_CHART_FORMAT": FORMAT_VERSION}
-
-
 def _keywords(plan: Plan) -> dict[str, object]:
-    keywords = identity(plan) | {
+    keywords: dict[str, object] = {
         "APPROX_WHITE_POINT": " ".join(_percent(lab_to_xyz(plan.paper_lab))),
         "COLOR_REP": _COLOR_REP[plan.space.name],
     }
@@ -81,7 +72,7 @@ def _keywords(plan: Plan) -> dict[str, object]:
 def _table(
     kind: str,
     plan: Plan,
-    keywords: dict[str, object],
+    keywords: Mapping[str, object],
     name_fields: Sequence[str],
     names: Sequence[Sequence[str]],
     device: Floats,
@@ -90,7 +81,7 @@ def _table(
     fields = [*name_fields, *DEVICE_FIELDS[plan.space.name], "XYZ_X", "XYZ_Y", "XYZ_Z"]
     values = np.hstack([device, lab_to_xyz(lab)])
     rows = ([*name, *_percent(row)] for name, row in zip(names, values))
-    return format_cgats(kind, keywords, fields, rows)
+    return chart_table(kind, plan, keywords, fields, rows)
 
 
 def _percent(values: Floats) -> list[str]:

@@ -7,10 +7,9 @@ from datetime import datetime
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from iccgen.arrays import Floats, Indices
-from iccgen.charts.formats.argyll import DEVICE_FIELDS, identity
+from iccgen.charts.formats.cgats import DEVICE_FIELDS, chart_table
 from iccgen.charts.levels import to_levels
 from iccgen.charts.plan import FORMAT_VERSION, Plan
-from iccgen.measurements import format_cgats
 
 _CXF_CHANNELS = {"RGB": ["R", "G", "B"], "CMYK": ["Cyan", "Magenta", "Yellow", "Black"]}
 
@@ -19,7 +18,7 @@ def patch_set_cgats(plan: Plan) -> str:
     space, ids, device = _patches(plan)
     rows = ([str(number), "-", *_values(row)] for number, row in zip(ids, device))
     fields = ["SAMPLE_ID", "SAMPLE_NAME", *DEVICE_FIELDS[space]]
-    return format_cgats("CGATS.17", identity(plan), fields, rows)
+    return chart_table("CGATS.17", plan, {}, fields, rows)
 
 
 def patch_set_txf(plan: Plan, created: datetime) -> bytes:

@@ -9,8 +9,10 @@ from iccgen.charts.patches.anchors import neutral
 from iccgen.color.difference import local_metric
 from iccgen.device import DeviceSpace
 
-GREY_SHARE = 0.05  # of the samples: greys fill little of the space, and much of most pictures
+_GREY_SHARE = 0.05  # of the samples: greys fill little of the space, and much of most pictures
 _GREY_SPREAD = 0.03  # about how far a printer's true grey strays from the usual balance
+_OVERSHOOT = 0.01  # every colour outside the gamut is printed on its skin
+_LIGHT_BIAS = 0.02  # for each L*: most mixes of four inks are near black, and most pictures are not
 
 
 class Demand:
@@ -41,11 +43,14 @@ class Demand:
             device[:, self.space.black_channel] = self.rng.random(count) ** 2
         return device + self.rng.normal(0, _GREY_SPREAD, device.shape)
 
-    def usual(self, count: int, overshoot: float, grey_share: float = GREY_SHARE) -> Floats:
+    def usual(
+        self, count: int, overshoot: float = _OVERSHOOT, grey_share: float = _GREY_SHARE
+    ) -> Floats:
         greys = round(count * grey_share)
         return np.vstack([self.even(count - greys, overshoot), self.greys(greys)])
 
 
-def visibility(lab: Floats) -> Floats:
-    """The squared ΔE00 that a unit error in Lab causes. Near grey it is many times greater."""
-    return (local_metric(lab) ** 2).sum((1, 2)) / 3
+def importance(space: DeviceSpace, lab: Floats) -> Floats:
+    """The weight of an error at each colour: the squared ΔE00 of a unit step in Lab."""
+    visibility = (local_metric(lab) ** 2).sum((1, 2)) / 3
+    return visibility if space.additive else visibility * np.exp(_LIGHT_BIAS * lab[:, 0])

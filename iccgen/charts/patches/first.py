@@ -12,7 +12,7 @@ from iccgen.arrays import Floats
 from iccgen.charts.levels import printable, within_limits
 from iccgen.charts.nominal import nominal_lab
 from iccgen.charts.patches.anchors import anchors, grey_ramp
-from iccgen.charts.patches.demand import Demand, visibility
+from iccgen.charts.patches.demand import Demand, importance
 from iccgen.device import DeviceSpace
 
 _CELL_ROUNDS = 20
@@ -25,12 +25,11 @@ _CELL_GREYS, _CELL_EMPHASIS = 0.015, 0.8
 # with a rate from 2 to 4, or with the model's creases added.
 _RATE, _NOISE = 3.0, 1e-4
 _SLIDE_SAMPLES = 3000
-_SLIDE_OVERSHOOT = 0.01
 _SLIDES = 30  # more gained nothing
 _FIRST_STEP = 0.15  # of the distance between patches
 _MOMENTUM = 0.6
+_BLOCK = 200  # samples at once, so that temporaries stay in the cache
 _MOST_TO_SLIDE = 800  # patches; the cost is cubic, and by then noise limits accuracy
-_LIGHT_BIAS = 0.02  # for each L*: most mixes of four inks are near black, and most pictures are not
 
 
 def first_patches(space: DeviceSpace, count: int) -> Floats:
@@ -44,8 +43,7 @@ def first_patches(space: DeviceSpace, count: int) -> Floats:
 
 
 def _weights(space: DeviceSpace, device: Floats) -> Floats:
-    lab = nominal_lab(space, within_limits(space, device))
-    return visibility(lab) * (1 if space.additive else np.exp(_LIGHT_BIAS * lab[:, 0]))
+    return importance(space, nominal_lab(space, within_limits(space, device)))
 
 
 def _cell_centers(demand: Demand, fixed: Floats, count: int) -> Floats:
@@ -69,7 +67,7 @@ def _slide(demand: Demand, fixed: Floats, free: Floats) -> Floats:
     step = _FIRST_STEP * (len(fixed) + len(free)) ** (-1 / space.size)
     heading, power = np.zeros_like(free), np.zeros((len(free), 1))
     for done in range(_SLIDES):
-        samples = within_limits(space, demand.usual(_SLIDE_SAMPLES, _SLIDE_OVERSHOOT))
+        samples = within_limits(space, demand.usual(_SLIDE_SAMPLES))
         pull = _pull(np.vstack([free, fixed]), samples, _weights(space, samples))[: len(free)]
         heading += (1 - _MOMENTUM) * (pull - heading)
         power += ((pull**2).mean(1, keepdims=True) - power) / (done + 1)
@@ -80,11 +78,21 @@ def _slide(demand: Demand, fixed: Floats, free: Floats) -> Floats:
 def _pull(patches: Floats, samples: Floats, weights: Floats) -> Floats:
     """Half the gradient, by each patch, of the variance explained: Σ weight · kᵀ K⁻¹ k."""
     among, among_slope = _matern(patches, patches)
-    across, across_slope = _matern(patches, samples)
-    shares = np.linalg.inv(among + _NOISE * np.eye(len(patches))) @ across
-    weighted = shares * weights
-    toward, apart = weighted * across_slope, (weighted @ shares.T) * among_slope
-    return (toward.sum(1) - apart.sum(1))[:, None] * patches - toward @ samples + apart @ patches
+    inverse = np.linalg.inv(among + _NOISE * np.eye(len(patches)))
+    pull, overlap = np.zeros_like(patches), np.zeros_like(among)
+    for start in range(0, len(samples), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        across, across_slope = _matern(patches, samples[block])
+        roots = np.sqrt(weights[block])
+        shares = inverse @ across * roots
+        pull += _outward(shares * roots * across_slope, patches, samples[block])
+        overlap += shares @ shares.T
+    return pull - _outward(overlap * among_slope, patches, patches)
+
+
+def _outward(factors: Floats, points: Floats, others: Floats) -> Floats:
+    """For each point, Σ factor · (point - other)."""
+    return factors.sum(1)[:, None] * points - factors @ others
 
 
 def _matern(first: Floats, second: Floats) -> tuple[Floats, Floats]:

@@ -1,54 +1,42 @@
 """A second chart: patches where a profile is least sure, and a few that tie the two prints."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from iccgen.arrays import Floats
 from iccgen.build import Fit
 from iccgen.charts.levels import printable
-from iccgen.charts.patches.demand import Demand, visibility
+from iccgen.charts.patches.demand import Demand, importance
 from iccgen.charts.patches.greedy import choose
 from iccgen.charts.patches.spread import farthest_first
 from iccgen.device import DeviceSpace
 from iccgen.models.rbf import RbfModel
 
+# Enough to pin down a drift that changes smoothly with colour; the new patches help with that too.
 _SHARED_PART, _FEWEST_SHARED, _MOST_SHARED = 0.08, 6, 20
-_OVERSHOOT = 0.03
 _FAVORED_SHARE = 0.7  # of the weight; the rest keeps the whole gamut improving
 _FAVORED_SPREAD = 0.02  # in device values: the neighbours of a favoured colour matter too
-_NEIGHBORS = 12
-RES = 1
 
 
 def second_patches(fit: Fit, space: DeviceSpace, count: int, favored: Floats | None) -> Floats:
     """`favored` are device values that matter more than the rest."""
     model = fit.model.fit
     assert isinstance(model, RbfModel)
-    patches = fit.measurements.select(fit.kept)
-    demand, tree = Demand(space), KDTree(patches.device)
-    # The kernel is the same everywhere, and a printer is not. Where the patches are predicted
-    # worse than the model expects, it is less sure than it thinks.
-    misses = ((model.held_out_lab - patches.absolute_lab) ** 2).mean(1)
-    surprise = misses / (model.held_out_variance + model.noise_variance)
+    demand = Demand(space)
 
     def weighed(device: Floats, share: float) -> tuple[Floats, Floats]:
         device = printable(space, device)
-        near = tree.query(device, min(_NEIGHBORS, len(patches)))[1]
-        weights = (
-            visibility(model.predict(device))
-            * (surprise[near].mean(1) + surprise.mean() * 0.3) ** RES
-        )
+        weights = importance(space, model.predict(device))
         return device, weights * share / weights.sum()
 
     def sample(size: int) -> tuple[Floats, Floats]:
         if favored is None:
-            return weighed(demand.usual(size, _OVERSHOOT), 1)
+            return weighed(demand.usual(size), 1)
         near = demand.rng.normal(demand.rng.choice(favored, size // 2), _FAVORED_SPREAD)
-        rest = demand.usual(size // 2, _OVERSHOOT)
+        rest = demand.usual(size // 2)
         device, weights = zip(weighed(near, _FAVORED_SHARE), weighed(rest, 1 - _FAVORED_SHARE))
         return np.vstack(device), np.hstack(weights)
 
-    shared = _shared(space, patches.device, count)
+    shared = _shared(space, fit.measurements.device[fit.kept], count)
     return np.vstack([shared, choose(model, sample, shared, count - len(shared))])
 
 

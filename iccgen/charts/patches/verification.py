@@ -3,7 +3,7 @@
 import numpy as np
 
 from iccgen.arrays import Floats
-from iccgen.charts.levels import black, corners, distinct, printable, FULL
+from iccgen.charts.levels import FULL, black, corners, distinct, printable
 from iccgen.charts.patches.demand import Demand
 from iccgen.charts.patches.spread import farthest_first
 from iccgen.charts.patches.subjects import greys, skin_tones

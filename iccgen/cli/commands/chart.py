@@ -101,7 +101,7 @@ def _show_next_steps(made: "Chart", folder: Path, improve: Path | None) -> None:
     show(f"Wrote {folder}: {made.summary} on {made.pages} page{'s' * (made.pages > 1)}{ink}")
     readings = folder / "patches.ti3"
     last = {
-        "profiling": f"Build:    iccgen build {_typed(readings)}",
+        "profiling": f"Build:    iccgen build {_typed(readings)} -o PRINTER-PAPER.icc",
         "second": f"Build:    iccgen build {_typed(improve)} {_typed(readings)} -o better.icc",
         "verification": f"Score:    iccgen verify {_typed(folder)} {_typed(readings)}",
     }

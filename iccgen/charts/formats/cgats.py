@@ -1,0 +1,25 @@
+"""What all of a chart's CGATS files share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from iccgen.charts.plan import FORMAT_VERSION, Plan
+from iccgen.measurements import format_cgats
+
+DEVICE_FIELDS = {
+    "GRAY": ["GRAY_W"],
+    "RGB": ["RGB_R", "RGB_G", "RGB_B"],
+    "CMYK": ["CMYK_C", "CMYK_M", "CMYK_Y", "CMYK_K"],
+}
+
+
+def chart_table(
+    kind: str,
+    plan: Plan,
+    keywords: Mapping[str, object],
+    fields: Sequence[str],
+    rows: Iterable[Sequence[str]],
+) -> str:
+    """A table under the chart's name, which keeps all its letters. Other strings are 7-bit."""
+    head = {"DESCRIPTOR": "", "ORIGINATOR": "iccgen", "ICCGEN_CHART_FORMAT": FORMAT_VERSION}
+    name = plan.name.replace('"', '""')
+    return format_cgats(kind, {**head, **keywords}, fields, rows).replace('""', f'"{name}"', 1)

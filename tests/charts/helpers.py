@@ -1,0 +1,44 @@
+"""Reading a saved chart as an instrument would: from its pages."""
+
+import json
+
+import numpy as np
+import tifffile
+
+from iccgen.charts import Chart
+from iccgen.charts.layout import Sheet
+from iccgen.charts.levels import printable
+from iccgen.charts.nominal import nominal_lab
+from iccgen.measurements import read_tables
+
+
+def random_chart(space, count, instrument="i1pro", paper="a4", name="test"):
+    """For tests of layout and files, which need not wait for patches to be chosen."""
+    device = printable(space, np.random.default_rng(count).random((count, space.size)))
+    sheet = Sheet.named(instrument, paper)
+    return Chart(name, "profiling", space, device, nominal_lab(space, device), sheet)
+
+
+def manifest(folder):
+    return json.loads((folder / "chart.json").read_text("utf-8"))
+
+
+def printed_levels(folder):
+    """The pixel value of each patch, in order of ID. Every patch must be one flat colour."""
+    chart = manifest(folder)
+    pages = [np.atleast_3d(tifffile.imread(folder / name)) for name in chart["pages"]]
+    levels = []
+    for patch in chart["patches"]:
+        left, top, width, height = patch["pixels"]
+        area = pages[patch["page"] - 1][top : top + height, left : left + width]
+        assert area.shape[:2] == (height, width)
+        assert (area == area[0, 0]).all()
+        levels.append(area[0, 0])
+    return np.array(levels, int)
+
+
+def device_table(path):
+    """The first table of a CGATS file, and its device values as written."""
+    table = read_tables(path)[0]
+    fields = [field for field in table.fields if field.startswith(("RGB", "CMYK", "GRAY"))]
+    return table, table.numbers(*fields)

@@ -1,0 +1,80 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from iccgen.charts.instruments import INSTRUMENTS, PAPERS, paper_size
+from iccgen.charts.layout import HEADER, MARGIN, Layout, Sheet
+from iccgen.charts.nominal import nominal_lab
+from iccgen.charts.size import patch_count
+from iccgen.device import CMYK, GRAY, RGB
+from iccgen.errors import SettingsError
+from tests.charts.helpers import random_chart
+
+papers = st.sampled_from([*PAPERS, "13x19in", "297x210", "130x180"])
+
+
+@given(st.sampled_from(list(INSTRUMENTS)), papers, st.integers(8, 1200))
+def test_every_patch_has_a_place_of_its_own_that_the_instrument_can_reach(name, paper, count):
+    sheet = Sheet.named(name, paper)
+    tool, layout = sheet.instrument, Layout.holding(count, sheet)
+    assert 0 <= layout.slots - count < layout.steps
+    assert len({layout.place(slot) for slot in range(layout.slots)}) == layout.slots
+    assert layout.steps * sheet.pitch + tool.spacer <= tool.longest_strip
+    for left, top, width, height in map(layout.patch_box, range(layout.slots)):
+        assert max(tool.clip, MARGIN) <= MARGIN + left <= sheet.paper[0] - MARGIN - width + 1e-9
+        assert HEADER + tool.lead_in <= top <= sheet.paper[1] - MARGIN - tool.lead_out - height
+
+
+def test_strips_are_lettered_as_argyll_letters_them():
+    layout = Layout(Sheet.named("i1pro", "a4"), strips=60, steps=10)
+    places = [layout.place(slot) for slot in (0, 9, 250, 260, 519, 520)]
+    assert places == ["A1", "A10", "Z1", "AA1", "AZ10", "BA1"]
+
+
+@pytest.mark.parametrize("paper", ["Letter", "8.5x11in", " 215.9 X 279.4 mm", "21.59×27.94cm"])
+def test_paper_sizes_as_people_type_them(paper):
+    assert paper_size(paper) == (215.9, 279.4)
+
+
+@pytest.mark.parametrize(
+    ("instrument", "paper", "message"),
+    [
+        ("i1pro", "13x19", "inches"),
+        ("i1pro", "foolscap", "a4, a3"),
+        ("i1pro", "5000x300", "1000 mm"),
+        ("i1pro3-plus", "100x100", "too small"),
+        ("spyder", "a4", "colormunki"),
+    ],
+)
+def test_impossible_sheets_are_refused(instrument, paper, message):
+    with pytest.raises(SettingsError, match=message):
+        Sheet.named(instrument, paper)
+
+
+@given(st.sampled_from(list(INSTRUMENTS)), papers, st.integers(2, 3))
+def test_pages_and_defaults_leave_no_place_empty(instrument, paper, pages):
+    sheet = Sheet.named(instrument, paper)
+    if pages * sheet.capacity >= 50:
+        layout = Layout.holding(patch_count("profiling", RGB, sheet, None, pages), sheet)
+        assert (len(layout.pages), layout.slots) == (pages, pages * sheet.capacity)
+    for purpose in ("profiling", "second", "verification"):
+        for space in (RGB, GRAY):
+            count = patch_count(purpose, space, sheet, None, None)
+            assert Layout.holding(count, sheet).slots == count
+
+
+@pytest.mark.parametrize(("space", "least"), [(RGB, 20), (CMYK.limited(3.0), 15), (GRAY, 10)])
+def test_neighbours_and_spacers_contrast(space, least):
+    chart = random_chart(space, 400)
+    strips = chart.slot_lab.reshape(chart.layout.strips, -1, 3)
+    assert np.linalg.norm(np.diff(strips, axis=1), axis=-1).min() > least
+    bars = nominal_lab(space, chart.spacers.reshape(-1, space.size)).reshape(len(strips), -1, 3)
+    for side in (bars[:, 1:], bars[:, :-1]):
+        assert np.linalg.norm(side - strips, axis=-1).min() > 20
+    assert space.allows(chart.spacers).all()
+    # No strip resembles another, or itself read backwards.
+    for first, second in combinations([*strips, *strips[:, ::-1]], 2):
+        assert np.linalg.norm(first - second, axis=-1).mean() > 10

@@ -1,0 +1,109 @@
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+from iccgen.charts import make_verification_chart, verify_chart
+from iccgen.color.difference import delta_e
+from iccgen.color.lab import chroma
+from iccgen.device import RGB
+from iccgen.errors import MeasurementError, OutputError
+from iccgen.measurements import Measurements, read_measurements
+from iccgen.quality import write_report
+from tests.charts.helpers import manifest, random_chart
+from tests.support import ABSOLUTE, LAB, lcms, needs, run_iccgen
+from tools.virtual_printer import GLOSSY
+
+
+@pytest.fixture(scope="module")
+def saved(rgb_profile, tmp_path_factory):
+    chart = make_verification_chart(rgb_profile, patches=61, paper="130x180")
+    folder = tmp_path_factory.mktemp("proof")
+    chart.save(folder)
+    return chart, folder
+
+
+def readings(device, printer=GLOSSY):
+    return Measurements.from_arrays(RGB, device, lab=printer.measure(device))
+
+
+@pytest.mark.parametrize("fixture", ["rgb_profile", "cmyk_profile"])
+def test_the_colours_are_printable_and_go_through_the_profile(request, fixture):
+    data = request.getfixturevalue(fixture).read_bytes()
+    chart = make_verification_chart(data, patches=100)
+    assert len(np.unique(chart.device, axis=0)) == 100
+    assert abs(lcms(chart.expected_lab, LAB, data, ABSOLUTE) - chart.device).max() < 1.5 / 255
+    assert delta_e(lcms(chart.device, data, LAB, ABSOLUTE), chart.expected_lab).max() < 1.5
+    assert (chart.device[0] == chart.space.paper).all()
+    assert (chroma(chart.expected_lab) < 4).sum() >= 12
+    assert (chroma(chart.expected_lab) > 50).sum() >= 15
+
+
+def test_readings_are_scored_against_the_aims_in_any_order_and_with_padding(saved):
+    chart, folder = saved
+    slots = np.random.default_rng(0).permutation(chart.layout.slots)
+    measured = readings(chart.slot_device[slots])
+    check = verify_chart(folder, measured)
+    assert len(slots) > len(chart)
+    assert check.passed
+    assert check.comparison.basis == "aims"
+    errors = delta_e(measured.absolute_lab, chart.slot_lab[slots])
+    assert check.comparison.mean == pytest.approx(errors.mean(), abs=1e-3)
+    with pytest.raises(OutputError, match="input"):
+        write_report(check, folder / "chart.json")
+
+
+def test_a_drifted_printer_fails(saved):
+    chart, folder = saved
+    assert not verify_chart(folder, readings(chart.device, GLOSSY.drifted(3)), limits="mean=1")
+
+
+def test_other_or_missing_readings_are_refused(saved):
+    chart, folder = saved
+    with pytest.raises(MeasurementError, match="not on it"):
+        verify_chart(folder, readings(random_chart(RGB, 61).device))
+    with pytest.raises(MeasurementError, match=f"no reading, such as {chart.places[-1]}"):
+        verify_chart(folder, readings(chart.device[:-1]))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 2}, "later iccgen"),
+        ({"purpose": "profiling"}, "not a verification chart"),
+        ({"patches": []}, "damaged"),
+        ({"patches": [{"levels": [0, 0, 0]}]}, "damaged"),
+        ({"patches": None}, "damaged"),
+    ],
+)
+def test_a_wrong_folder_is_named(saved, tmp_path, change, message):
+    chart, folder = saved
+    with pytest.raises(MeasurementError, match="not a chart's folder"):
+        verify_chart(tmp_path, readings(chart.device))
+    (tmp_path / "chart.json").write_text(json.dumps(manifest(folder) | change))
+    with pytest.raises(MeasurementError, match=message):
+        verify_chart(tmp_path, readings(chart.device))
+
+
+def test_format_1_still_opens(rgb_profile, tmp_path):
+    shutil.copy(rgb_profile, tmp_path / "profile.icc")
+    (tmp_path / "chart.json").write_text(
+        '{"format": 1, "purpose": "verification", "patches": ['
+        '{"place": "A1", "levels": [255, 255, 255], "expected_lab": [95, 0, 0]},'
+        '{"place": "A2", "levels": [255, 0, 0], "expected_lab": [50, 60, 40]}]}'
+    )
+    measured = Measurements.from_arrays(RGB, [[1, 0, 0], [1, 1, 1]], lab=[[50, 60, 40], [95, 0, 0]])
+    assert verify_chart(tmp_path, measured).comparison.max < 0.01
+
+
+@needs("fakeread")
+def test_fakeread_takes_the_ti1(saved, rgb_profile, tmp_path):
+    chart, folder = saved
+    shutil.copy(folder / "patches.ti1", tmp_path)
+    run_iccgen("build", rgb_profile, "--icc-version", 2, "--grid", 9, "-o", tmp_path / "v2.icc")
+    subprocess.run(["fakeread", "v2.icc", "patches"], cwd=tmp_path, check=True)
+    measured = read_measurements(tmp_path / "patches.ti3")
+    assert measured.device == pytest.approx(chart.device, abs=1e-5)
+    assert verify_chart(folder, measured, limits="mean=0.5")
