@@ -61,6 +61,10 @@ class Settings:
             value = getattr(self, name)
             if value is not None and not (math.isfinite(value) and low <= value <= high):
                 raise SettingsError(f"{name} must be from {low} to {high}, not {value}")
+        for method, names in _METHOD_OPTIONS.items():
+            for name in names:
+                if self.method != method and getattr(self, name) != getattr(Settings, name):
+                    raise SettingsError(f"{name} has no effect without --method {method}")
 
 
 _CHOICES = {
@@ -71,6 +75,10 @@ _CHOICES = {
     "kernel": get_args(Kernel),
     "norm": get_args(Norm),
     "selection": get_args(Selection),
+}
+_METHOD_OPTIONS = {
+    "ridge": ("neighborhood", "neighbors", "ridge"),
+    "rbf-ols": ("kernel", "centers", "kernel_width", "norm", "selection"),
 }
 _RANGES = {
     "grid": (9, 65),

@@ -48,7 +48,8 @@ def fit_printer(measurements: Measurements, settings: Settings | None = None) ->
         )
 
     regression: Regression | None = None
-    kept, misreads = np.ones(len(device), bool), ()
+    misreads: tuple[Misread, ...] = ()
+    kept = np.ones(len(device), bool)
     if not settings.keep_misreads:
         regression, kept, misreads = screen(
             space, device, lab, sheets=measurements.sheets, places=measurements.places
@@ -64,7 +65,7 @@ def fit_printer(measurements: Measurements, settings: Settings | None = None) ->
         else lab_to_xyz(regression.predict(space.paper[None]))
     )
     model = PrinterModel(space, regression, papers.mean(0))
-    return Fit(measurements, model, tuple(misreads), kept)
+    return Fit(measurements, model, misreads, kept)
 
 
 def _regress(patches: Measurements, settings: Settings) -> Regression:

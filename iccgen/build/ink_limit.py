@@ -7,10 +7,10 @@ import numpy as np
 
 from iccgen.measurements import Measurements
 
-# Paper that soaks up ink cannot print dark, and takes less of it. These are the usual limits for
-# coated, uncoated and newsprint stock, against the L* of the darkest patch on each.
-DARKEST_LIGHTNESS = (15, 26, 30)
-USUAL_LIMIT = (300, 280, 240)
+# Paper that soaks up ink has little contrast, and takes less of it. These are the usual limits for
+# newsprint, uncoated and coated stock, against the L* from paper to the darkest patch on each.
+CONTRAST = (56, 67, 78)
+USUAL_LIMIT = (240, 280, 300)
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,6 @@ def choose_ink_limit(patches: Measurements, asked: float | None) -> InkLimit | N
         return InkLimit(asked, "as asked")
     if patches.space.ink_limit is not None:
         return InkLimit(round(100 * patches.space.ink_limit, 6), "from the file")
-    usual = float(np.interp(patches.absolute_lab[:, 0].min(), DARKEST_LIGHTNESS, USUAL_LIMIT))
+    usual = float(np.interp(np.ptp(patches.absolute_lab[:, 0]), CONTRAST, USUAL_LIMIT))
     most_printed = 100 * float(patches.device.sum(1).max())
     return InkLimit(min(round(usual, -1), round(most_printed)), "from the measurements")

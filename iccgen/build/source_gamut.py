@@ -24,7 +24,7 @@ def source_colors(sources: Sequence[PathLike]) -> Floats:
 
 
 def _colors(source: PathLike) -> Floats:
-    if named := _NAMED.get(re.sub(r"[-_ ]|(?<=prophoto).?rgb", "", str(source).lower())):
+    if named := _NAMED.get(re.sub(r"(?<=prophoto).?rgb|[-_ ]", "", str(source).lower())):
         return named.to_lab(on_skin(RGB, OUTLINE_COUNT).T)
     path = Path(source)
     if not path.is_file():

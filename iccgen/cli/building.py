@@ -59,7 +59,7 @@ class Job:
             settings = replace(self.settings, description=self.settings.description or target.stem)
             built = build_profile(measurements, settings, progress=step)
             built.save(target, replace=replacing)
-        for label, text in [*_summary(built), ("Profile", target)]:
+        for label, text in [*_summary(built, settings), ("Profile", target)]:
             show(f"{label:15} {text}")
         if report:
             _write_report(built, target, report, self.compare)
@@ -113,7 +113,7 @@ def _measurement_files(path: Path) -> list[Path]:
     return files
 
 
-def _summary(built: BuiltProfile) -> Iterator[tuple[str, str]]:
+def _summary(built: BuiltProfile, settings: Settings) -> Iterator[tuple[str, str]]:
     fit, patches = built.fit, built.fit.measurements
     conditions = patches.conditions
     facts = [
@@ -138,6 +138,8 @@ def _summary(built: BuiltProfile) -> Iterator[tuple[str, str]]:
     yield "Black", _lab(built.black_lab)
     if built.ink_limit:
         yield "Ink limit", f"{built.ink_limit.percent:g}%, {built.ink_limit.origin}"
+    elif settings.ink_limit:
+        yield "Ink limit", f"not applied: the driver of this {patches.space.name} printer sets it"
     errors = fit.errors
     spread = f"ΔE00 mean {errors.mean():.2f}, 95th percentile {np.percentile(errors, 95):.2f}"
     yield "Expected error", f"{spread}, on patches held out of the fit"

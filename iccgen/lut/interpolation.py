@@ -1,6 +1,7 @@
 """Grid interpolation. Positions count cells, from 0 to size - 1 on each axis: (n, axes)."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -32,7 +33,8 @@ def corner_weights(
     simplex = list(zip(fractions[linear_axes:], strides[linear_axes:]))
     levels = _descending(fractions[linear_axes:])
     indices = [origin, *(origin + sum((f >= level) * s for f, s in simplex) for level in levels)]
-    weights = [high - low for high, low in zip([np.ones_like(fractions[0]), *levels], [*levels, 0])]
+    levels = [np.ones_like(fractions[0]), *levels, np.zeros_like(fractions[0])]
+    weights = [high - low for high, low in pairwise(levels)]
 
     for fraction, stride in zip(fractions[:linear_axes], strides):
         upper = [weight * fraction for weight in weights]

@@ -2,19 +2,21 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+
 from iccgen.arrays import Floats
 from iccgen.color.ipt import lab_to_lpt
 from iccgen.lut import OutputTables
 from iccgen.models.printer import PrinterModel
 from iccgen.tables.colorimetric import colorimetric_axes, fitted_table
+from iccgen.tables.compression import PERCEPTUAL, SATURATION, Compression
 from iccgen.tables.forward import forward_table
-from iccgen.tables.gamut.compression import PERCEPTUAL, SATURATION, Compression, Style
 from iccgen.tables.gamut.printable import Gamut
 from iccgen.tables.gamut.warning import gamut_table
 from iccgen.tables.inverse.black import BlackRule
 from iccgen.tables.inverse.nearest import nearest_to_nodes
 from iccgen.tables.regressed import Inverse, regressed_axes, regressed_table
-from iccgen.tables.rendering import rendering_table, undoing_table
+from iccgen.tables.rendering import Rendering
 
 
 def output_tables(
@@ -30,26 +32,24 @@ def output_tables(
     forward = forward_table(model)
     gamut = Gamut(model.space, forward)
 
-    def compress(style: Style) -> Compression:
-        return Compression(lab_to_lpt(source_lab), gamut.skin_lpt, gamut.black_lab, style)
+    def renderings() -> list[Rendering]:
+        gamuts = lab_to_lpt(source_lab.astype(np.float32)), gamut.skin_lpt()
+        black = lab_to_lpt(gamut.black_lab)
+        styles = (PERCEPTUAL, SATURATION)
+        return [Rendering(gamut, Compression(*gamuts, black, style), pcs_black) for style in styles]
 
-    # numpy's loops run outside the interpreter's lock, so threads do use a second core.
+    # numpy's loops run outside the interpreter's lock, so a thread does use a second core.
     with ThreadPoolExecutor(1) as aside:
-        compressions = [aside.submit(compress, style) for style in (PERCEPTUAL, SATURATION)]
-        undoing = aside.submit(
-            lambda: [undoing_table(forward, gamut.node_lpt, c.result(), pcs_black) for c in compressions]
-        )
+        planned = aside.submit(renderings)
+        undone = aside.submit(lambda: [rendering.to_lab(forward) for rendering in planned.result()])
         axes = regressed_axes(size) if inverse else colorimetric_axes(gamut, size)
         nearest = nearest_to_nodes(gamut, axes, black_rule)
         warning = aside.submit(gamut_table, nearest)
-        exact = regressed_table(gamut, nearest, inverse) if inverse else fitted_table(gamut, nearest)
-        saturation = aside.submit(rendering_table, gamut, compressions[1].result(), exact, pcs_black)
-        perceptual = rendering_table(gamut, compressions[0].result(), exact, pcs_black)
-    from_perceptual, from_saturation = undoing.result()
-    return OutputTables(
-        model.space,
-        model.paper_xyz,
-        to_lab=(from_perceptual, forward, from_saturation),
-        from_lab=(perceptual, exact, saturation.result()),
-        gamut=warning.result(),
-    )
+        exact = (
+            regressed_table(gamut, nearest, inverse) if inverse else fitted_table(gamut, nearest)
+        )
+        perceptual, saturation = planned.result()
+        vivid = aside.submit(saturation.from_lab, exact)
+        from_lab = (perceptual.from_lab(exact), exact, vivid.result())
+    to_lab = (undone.result()[0], forward, undone.result()[1])
+    return OutputTables(model.space, model.paper_xyz, to_lab, from_lab, warning.result())

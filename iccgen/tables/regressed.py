@@ -8,7 +8,7 @@ from iccgen.arrays import Floats
 from iccgen.lut import Lut
 from iccgen.tables.gamut.printable import Gamut
 from iccgen.tables.inverse.axes import Axes
-from iccgen.tables.inverse.lattice import OVERSHOOT, clipping_table
+from iccgen.tables.inverse.clipping import clipping_table
 from iccgen.tables.inverse.nearest import Nearest
 
 SPAN = 100  # of a* and b* on either side of grey, as in the paper
@@ -36,4 +36,4 @@ def regressed_table(gamut: Gamut, nearest: Nearest, inverse: Inverse) -> Lut:
     own = np.clip(2 - nearest.distance / cell, 0, 1)[:, None]
     printable = gamut.lab.colors(nearest.device).T
     nodes = inverse.nodes(own * axes.lab + (1 - own) * printable).T
-    return clipping_table(gamut.space, axes, np.clip(nodes, -OVERSHOOT, 1 + OVERSHOOT), inverse.curves)
+    return clipping_table(gamut.space, axes, nodes, inverse.curves)

@@ -1,48 +1,61 @@
 """The two tables of a perceptual or saturation intent."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from iccgen.arrays import Floats
+from iccgen.color.ipt import lab_to_lpt, lpt_to_lab
 from iccgen.color.lab import D50, lab_to_xyz, xyz_to_lab
 from iccgen.lut import Lut, encode_lab
-from iccgen.tables.gamut.compression import Compression
+from iccgen.tables.compression import Compression
 from iccgen.tables.gamut.printable import Gamut
 from iccgen.tables.inverse import blocks
 from iccgen.tables.inverse.axes import ENTRIES, Axes
-from iccgen.tables.inverse.lattice import Pull, clipping_table, fit_lattice
-from iccgen.tables.knobs import K
+from iccgen.tables.inverse.clipping import clipping_table
+from iccgen.tables.inverse.lattice import PINNED, Pull, fit_lattice
+
+SMOOTHNESS = 200_000  # evens a node out over about a cell on either side
+INK_STIFFNESS = 600  # keeps smoothing from running away where ink has little effect on colour
+HALF_DENSITY = 70  # the a* or b* at which nodes are twice as far apart as at grey
 
 
-def rendering_table(gamut: Gamut, compression: Compression, colorimetric: Lut, pcs_black: Floats) -> Lut:
-    """From Lab to device values: compress, look up, and smooth all but the greys."""
-    black_lightness = xyz_to_lab(pcs_black)[0]
-    axes = _axes(len(colorimetric.grid), black_lightness)
-    image_lab = xyz_to_lab((lab_to_xyz(axes.lab) - pcs_black) / (1 - pcs_black / D50))
-    wanted = compression(image_lab)
-    device = gamut.evened(colorimetric(encode_lab(wanted)))
-    greys = axes.greys
-    start = device[:, greys]
-    device[:, greys] = gamut.nearest_goal(wanted[greys]).approach(start, start[-1], steps=8)
-    device[:, axes.blacks(black_lightness)] = gamut.black_device[:, None]
+@dataclass(frozen=True, eq=False)
+class Rendering:
+    gamut: Gamut
+    compression: Compression
+    pcs_black: Floats  # the XYZ at which image black arrives, which depends on the ICC version
 
-    stiffness = blocks.gram(gamut.nearest_goal(wanted).linearized(device)[1])
-    blocks.diagonal(stiffness)[...] += K("P_ISO", 300)
-    blocks.diagonal(stiffness)[:, greys] += 1e7
-    smoothness = np.full(axes.shape, K("P_SMOOTH", 30000))
-    nodes = fit_lattice(gamut.space, axes, device, [Pull(device, stiffness)], smoothness, int(K("P_ROUNDS", 2)), int(K("P_CG", 12)))
-    return clipping_table(gamut.space, axes, nodes, gamut.drive)
+    def to_lab(self, forward: Lut) -> Lut:
+        """From device values back to the Lab that `from_lab` sends to them."""
+        image_lab = lpt_to_lab(self.compression.undo(self.gamut.node_lpt.reshape(-1, 3)))
+        lab = xyz_to_lab(self.pcs_black + lab_to_xyz(image_lab) * (1 - self.pcs_black / D50))
+        grid = np.clip(encode_lab(lab), 0, 1).reshape(forward.grid.shape)
+        return replace(forward, grid=grid)
 
+    def from_lab(self, colorimetric: Lut) -> Lut:
+        """Compress, look up in the colorimetric table, and smooth all but the greys."""
+        gamut, black_lightness = self.gamut, xyz_to_lab(self.pcs_black)[0]
+        axes = _axes(len(colorimetric.grid), black_lightness)
+        image_xyz = (lab_to_xyz(axes.lab) - self.pcs_black) / (1 - self.pcs_black / D50)
+        wanted = self.compression(lab_to_lpt(xyz_to_lab(image_xyz).astype(np.float32)))
+        device = gamut.evened(colorimetric(encode_lab(lpt_to_lab(wanted))))
 
-def undoing_table(forward: Lut, printed_lpt: Floats, compression: Compression, pcs_black: Floats) -> Lut:
-    """From device values back to the Lab that `rendering_table` sends to them."""
-    image_xyz = lab_to_xyz(compression.undo(printed_lpt.reshape(-1, 3)))
-    lab = xyz_to_lab(pcs_black + image_xyz * (1 - pcs_black / D50))
-    return replace(forward, grid=np.clip(encode_lab(lab), 0, 1).reshape(forward.grid.shape))
+        greys = axes.greys
+        device[:, greys] = gamut.nearest_goal(wanted[greys]).approach(device[:, greys], steps=8)
+        device[:, axes.blacks(black_lightness)] = gamut.black_device[:, None]
+
+        stiffness = blocks.gram(gamut.nearest_goal(wanted).linearized(device)[1])
+        blocks.diagonal(stiffness)[...] += INK_STIFFNESS
+        blocks.diagonal(stiffness)[:, greys] += PINNED
+        smoothness = np.full(axes.shape, SMOOTHNESS)
+        pulls = [Pull(device, stiffness)]
+        nodes = fit_lattice(gamut.space, axes, device, pulls, smoothness, rounds=1, steps=14)
+        return clipping_table(gamut.space, axes, nodes, gamut.drive)
 
 
 def _axes(size: int, black_lightness: float) -> Axes:
-    densities = 1 / (1 + (ENTRIES / K("P_DENS_C", 80)) ** 2)
-    densities[0] = (ENTRIES[0] > black_lightness) * (1 + K("P_DARK", 0.01) * np.exp(-ENTRIES[0] / 25))
+    densities = 1 / (1 + (ENTRIES / HALF_DENSITY) ** 2)
+    # Twice as dense at white, where light inks come in and greys are hardest to keep neutral.
+    densities[0] = (ENTRIES[0] > black_lightness) * (1 + (ENTRIES[0] / 100) ** 4)
     return Axes.spread(size, densities + 1e-6, black_lightness)

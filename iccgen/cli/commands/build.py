@@ -63,7 +63,10 @@ def build(
         ),
     ] = False,
     condition: Annotated[
-        Condition | None, _reading("Which readings to use, where a file has several.")
+        Condition | None,
+        _reading(
+            "Which readings to use, where a file has several. By default M1, else M0, else M2."
+        ),
     ] = None,
     illuminant: Annotated[
         str | None, _reading("The viewing light, if not D50: a name or a measured spectrum.")
@@ -125,12 +128,8 @@ def build(
     from iccgen.cli.building import Job
 
     chosen = {field.name: context.params[field.name] for field in fields(Settings)}
-    job = Job(
-        Settings(**chosen | {"source_gamut": tuple(source_gamut or ())}),
-        condition,
-        illuminant,
-        compare,
-    )
+    chosen["source_gamut"] = tuple(source_gamut or ())
+    job = Job(Settings(**chosen), condition, illuminant, compare)
     if each:
         job.build_each(files, output, report)
     else:

@@ -4,11 +4,11 @@ import numpy as np
 
 from iccgen.arrays import Floats
 from iccgen.color.lab import chroma, hue
-from iccgen.tables.knobs import K
 from iccgen.tables.smoothing import blur
 
 HUES = np.linspace(0, 2 * np.pi, 72, endpoint=False)
 LIGHTNESSES = np.linspace(0, 100, 51)
+CUSP_BLUR = 1.5  # in steps of hue: a cusp that jumps between hues would band a rainbow
 
 
 def outline(lpt: Floats) -> Floats:
@@ -16,7 +16,7 @@ def outline(lpt: Floats) -> Floats:
     rows = np.rint(hue(lpt) / HUES[1]).astype(int) % len(HUES)
     columns = np.rint(np.clip(lpt[:, 0], 0, 100) / LIGHTNESSES[1]).astype(int)
     reach = np.zeros((len(HUES), len(LIGHTNESSES)))
-    np.maximum.at(reach, (rows, columns), chroma(lpt))
+    np.maximum.at(reach.ravel(), rows * len(LIGHTNESSES) + columns, chroma(lpt).astype(float))
     # A gamut widens up to its cusp and narrows after it, which fills the bins that no colour hit.
     rising = np.maximum.accumulate(reach, 1)
     falling = np.maximum.accumulate(reach[:, ::-1], 1)[:, ::-1]
@@ -28,4 +28,9 @@ def cusps(reach: Floats) -> tuple[Floats, Floats]:
     widest = reach.max(1) + 1e-6
     nearness = (reach / widest[:, None]) ** 30 + 1e-9
     lightness = nearness @ LIGHTNESSES / nearness.sum(1)
-    return blur(lightness, [K("CUSP_BLUR", 1.5)], circular=[0]), blur(widest, [K("CUSP_BLUR", 1.5)], circular=[0])
+    return softened(lightness, CUSP_BLUR), softened(widest, CUSP_BLUR)
+
+
+def softened(values: Floats, *widths: float) -> Floats:
+    """Blur round the hues, and along lightness if a second width is given."""
+    return blur(values, widths, circular=[0])

@@ -9,11 +9,29 @@ from iccgen.device import DeviceSpace
 from iccgen.tables.inverse.limits import within_limits
 
 OUTLINE_COUNT = 30_000  # on a skin: a few for each hue and lightness of an outline
+GREY_SPREAD = 0.15
+
+
+def landmarks(space: DeviceSpace) -> Floats:
+    """About a thousand values from which a solver can start, the gamut's corners among them."""
+    faces, edges = on_skin(space, 600), on_skin(space, 200, dimensions=1)
+    return np.hstack(
+        [inside(space, 400), faces, edges, on_skin(space, 2**space.size, dimensions=0)]
+    )
 
 
 def inside(space: DeviceSpace, count: int) -> Floats:
     """(channels, count)."""
     return within_limits(space, _even_points(count, space.size) * space.upper[:, None].astype("f4"))
+
+
+def near_grey(space: DeviceSpace, count: int) -> Floats:
+    """Values whose coloured inks are about equal, where the eye is keenest and drivers crease."""
+    level, *points = _even_points(count, space.size + 1)
+    device = np.array(points) * space.upper[:, None].astype("f4")
+    colored = np.arange(space.size) != space.black_channel
+    device[colored] = level**1.5 + GREY_SPREAD * (device[colored] - 0.5)
+    return within_limits(space, device)
 
 
 def on_skin(space: DeviceSpace, count: int, dimensions: int = 2) -> Floats:

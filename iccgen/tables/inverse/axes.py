@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from iccgen.arrays import Floats, Indices
 from iccgen.lut import decode_lab, encode_lab
 from iccgen.lut.interpolation import mesh
 from iccgen.lut.table import apply_curves
+from iccgen.tables.inverse.response import interpolator
 
 CURVE_SIZE = 4 * 255 + 1  # has an entry at a* = b* = 0
 ENTRIES = decode_lab(np.linspace(0, 1, CURVE_SIZE)[:, None]).T  # L*, a* and b* of each entry
@@ -55,8 +57,10 @@ class Axes:
         """Those of them that are no lighter than a black."""
         return self.greys[self.values[0] < black_lightness + ENTRIES[0, 1]]
 
-    def positions(self, lab: Floats) -> Floats:
-        return apply_curves(self.curves, encode_lab(lab)) * (np.array(self.shape) - 1)
+    def interpolator(self, lab: Floats) -> csr_array:
+        """The matrix that takes the nodes to the table's values at colours shaped (n, 3)."""
+        positions = apply_curves(self.curves, encode_lab(lab)) * (self.shape[0] - 1)
+        return interpolator(positions, self.shape, linear_axes=3)
 
 
 def _spread(size: int, entries: Floats, density: Floats, anchor: float) -> Floats:

@@ -1,4 +1,4 @@
-"""Linear algebra on one small matrix a point. For 3 × 3 and 4 × 4 it is ten times LAPACK's speed."""
+"""Linear algebra on one small matrix a point. They are too small for LAPACK to pay."""
 
 import numpy as np
 

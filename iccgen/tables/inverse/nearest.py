@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from iccgen.arrays import Floats
+from iccgen.color.ipt import lab_to_lpt
 from iccgen.tables.gamut.printable import Gamut
 from iccgen.tables.inverse import blocks
 from iccgen.tables.inverse.axes import Axes
 from iccgen.tables.inverse.black import BlackRule
-from iccgen.tables.inverse.response import interpolator
-from iccgen.tables.knobs import K
 from iccgen.tables.smoothing import blur
 
 COARSE_SIZE = 17  # a search of this grid starts the fine one so near that a few steps finish it
@@ -21,28 +20,34 @@ BLACK_SPREAD = 1.5  # in coarse nodes: how early K starts to move towards what t
 class Nearest:
     axes: Axes
     device: Floats  # (channels, nodes)
-    distance: Floats  # (nodes,) from the node's colour, in LPT; zero where that is printable
+    distance: Floats  # (nodes,) from the node's colour to the skin, in LPT; zero inside
     stiffness: Floats  # (channels, channels, nodes): the weighted error of a step from `device`
 
 
 def nearest_to_nodes(gamut: Gamut, axes: Axes, rule: BlackRule) -> Nearest:
-    coarse = axes.resized(COARSE_SIZE)
-    goal = gamut.nearest_goal(coarse.lab)
-    aim = rule.aim(coarse.lab, gamut.black_lab[0])
-    device = goal.approach(goal.best_of(gamut.candidates, aim), aim, steps=6)
+    coarse, black_lightness = axes.resized(COARSE_SIZE), gamut.black_lab[0]
+    goal = gamut.nearest_goal(lab_to_lpt(coarse.lab))
+    aim = rule.aim(coarse.lab, black_lightness)
+    device = goal.approach(goal.best_of(gamut.candidates, aim), steps=6, black_aim=aim)
 
     # The gamut's skin leaves K no choice. Spreading what it needs there inwards keeps K smooth.
     needed = np.zeros_like(aim)
     if (black := gamut.space.black_channel) is not None:
         for _ in range(3):
-            needed = blur((device[black] - aim).reshape(coarse.shape), [BLACK_SPREAD] * 3).ravel()
-            device = goal.approach(device, aim + needed, steps=2)
+            needed = np.maximum(device[black] - aim, 0).reshape(coarse.shape)
+            needed = blur(needed, [BLACK_SPREAD] * 3).ravel() * rule.leeway(
+                coarse.lab, black_lightness
+            )
+            device = goal.approach(device, steps=2, black_aim=aim + needed)
 
     lab = axes.lab
-    refine = interpolator(coarse.positions(lab), coarse.shape, linear_axes=3)
-    goal = gamut.nearest_goal(lab)
-    aim = rule.aim(lab, gamut.black_lab[0]) + refine @ needed
-    device = goal.approach((refine @ device.T).T.copy(), aim, steps=int(K("FINE_STEPS", 3)))
+    refine = coarse.interpolator(lab)
+    goal = gamut.nearest_goal(lab_to_lpt(lab))
+    aim = rule.aim(lab, black_lightness) + refine @ needed
+    device = goal.approach((refine @ device.T).T.copy(), steps=3, black_aim=aim)
     colors, slopes = gamut.lpt.linearized(device)
-    distance = np.linalg.norm(colors - goal.colors, axis=0)
+    # The skin's normal is the gradient of the weighted error, not the error itself.
+    miss = colors - goal.colors
+    normal = blocks.times(blocks.gram(goal.weights), miss)
+    distance = (miss * normal).sum(0) / (np.linalg.norm(normal, axis=0) + 1e-9)
     return Nearest(axes, device, distance, blocks.gram(blocks.product(goal.weights, slopes)))

@@ -9,11 +9,11 @@ from iccgen.device import DeviceSpace
 from iccgen.tables.inverse import blocks
 from iccgen.tables.inverse.limits import limited_step
 from iccgen.tables.inverse.response import Response
-from iccgen.tables.knobs import K
 
-BLACK_PULL = K("BLACK_PULL", 0.5)  # a full miss of the black aim costs as much as this squared colour error
+BLACK_PULL = 0.5  # a full miss of the black aim costs as much as this squared colour error
+START_PULL = 100  # stronger for a start, since steps along the ways to print one colour are slow
 # Gauss-Newton leaves out the residual times the printer's curvature, which is about this.
-CURVATURE = K("CURVATURE", 30)
+CURVATURE = 30
 LEAST_DAMPING = 0.2  # keeps the equations solvable where a channel does nothing
 
 
@@ -32,9 +32,14 @@ class Goal:
         errors = blocks.times(self.weights, colors - self.colors)
         return errors, blocks.product(self.weights, slopes)
 
-    def approach(self, device: Floats, black_aim: Floats, steps: int) -> Floats:
-        """Damped Gauss-Newton. The black aim pulls weakly, so colour wins and no gamut is lost."""
+    def approach(self, device: Floats, steps: int, black_aim: Floats | None = None) -> Floats:
+        """Damped Gauss-Newton from `device`.
+
+        K is pulled to the aim, or else to where it starts, so weakly that no gamut is lost.
+        """
         black = self.space.black_channel
+        if black_aim is None:
+            black_aim = device[black or 0]
         for _ in range(steps):
             errors, slopes = self.linearized(device)
             hessian, gradient = blocks.gram(slopes), np.einsum("jin,jn->in", slopes, errors)
@@ -54,6 +59,6 @@ class Goal:
         monomials = [(colors[:, None] * colors).reshape(9, -1), colors]
         if black_aim is not None and self.space.black_channel is not None:
             black = candidates[self.space.black_channel]
-            terms.append(K("START_PULL", 100) * np.array([np.ones_like(black_aim), -2 * black_aim]))
+            terms.append(START_PULL * np.array([np.ones_like(black_aim), -2 * black_aim]))
             monomials.append(np.array([black**2, black]))
         return candidates[:, (np.vstack(terms).T @ np.vstack(monomials)).argmin(1)]

@@ -1,0 +1,6 @@
+"""Smooth, reversible compression of image colours into a printer's gamut, at constant hue."""
+
+from iccgen.tables.compression.steps import Compression
+from iccgen.tables.compression.style import PERCEPTUAL, SATURATION
+
+__all__ = ["PERCEPTUAL", "SATURATION", "Compression"]

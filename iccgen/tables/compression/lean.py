@@ -1,0 +1,54 @@
+"""The step in which vivid colours lean towards the lightness at which the printer is most vivid."""
+
+import math
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.color.lab import chroma, hue
+from iccgen.lut.table import apply_curves
+from iccgen.tables.compression.shadows import with_lightness
+from iccgen.tables.gamut.outline import LIGHTNESSES, cusps, softened
+
+MOST_LIFT = 4.5  # L*. With more, a ramp from a dark primary to white would begin by darkening
+LEAN_SHARE = 0.8  # of the way to the printer's cusp, for a hue that it cannot print there at all
+PIVOT = (
+    60  # colours this much L* beyond the source's cusp, on the way it moves, stay where they are
+)
+ONSET = 0.6  # of the cusp's chroma: below it the lean fades quickly, which spares the core
+MOST_SHARE = 1.6  # of the cusp's own lean, for colours far beyond it
+
+
+class Lean:
+    """At each hue and chroma, an offset and a slope of lightness."""
+
+    def __init__(self, source: Floats, printer: Floats, most_darkening: float) -> None:
+        """`source` and `printer` are outlines."""
+        # Images may lack some hues altogether, so those borrow the printer's shape.
+        cusp, cusp_chroma = cusps(np.maximum(source, printer / 2))
+        room = np.array([np.interp(at, LIGHTNESSES, row) for at, row in zip(cusp, printer)])
+        lack = softened(np.maximum(1 - room / cusp_chroma, 0), 2)
+        gap = cusps(printer)[0] - cusp
+        most = np.where(gap > 0, MOST_LIFT, most_darkening)
+        shift = LEAN_SHARE * lack * most * np.tanh(gap / most)
+        squeeze = np.minimum(np.abs(shift) / PIVOT, 0.5)
+        self._by_hue = (shift + squeeze * cusp, squeeze, cusp_chroma)
+
+    def __call__(self, lpt: Floats) -> Floats:
+        offset, slope = self._line(lpt)
+        return with_lightness(lpt, offset + slope * lpt[:, 0])
+
+    def undo(self, lpt: Floats) -> Floats:
+        offset, slope = self._line(lpt)
+        return with_lightness(lpt, (lpt[:, 0] - offset) / slope)
+
+    def _line(self, lpt: Floats) -> tuple[Floats, Floats]:
+        turn = hue(lpt) / np.float32(2 * np.pi)
+        closed = tuple(np.append(values, values[0]) for values in self._by_hue)
+        offset, squeeze, cusp_chroma = apply_curves(
+            closed, np.broadcast_to(turn, (3, len(turn))).T
+        ).T
+        vividness = chroma(lpt) / cusp_chroma
+        share = vividness**2 * (1 + ONSET) / (vividness + ONSET)
+        share = MOST_SHARE * np.tanh(share * math.atanh(1 / MOST_SHARE))  # 1 at the cusp
+        return share * offset, 1 - share * squeeze

@@ -1,0 +1,48 @@
+"""The steps in their order. Each changes lightness or chroma alone, and keeps its order."""
+
+import numpy as np
+
+from iccgen.arrays import Floats
+from iccgen.color.lab import chroma
+from iccgen.tables.compression.knee import Knee
+from iccgen.tables.compression.lean import Lean
+from iccgen.tables.compression.shadows import Lift, Tint, with_lightness
+from iccgen.tables.compression.style import Style
+from iccgen.tables.gamut.nearness import yellowness
+from iccgen.tables.gamut.outline import HUES, LIGHTNESSES, outline
+
+# L* a unit of chroma. Just above a gamut, a little lightness costs much chroma, so colours there
+# are left for the colorimetric table to darken.
+HEADROOM = 0.05
+
+
+class Compression:
+    """Colours are LPT, shaped (n, 3)."""
+
+    def __init__(self, source: Floats, printer: Floats, black: Floats, style: Style) -> None:
+        """The gamuts are given by colours on their skins."""
+        lift, tint = Lift(black[0]), Tint(black)
+        source, printer = lift(source), tint.undo(printer)
+        lean = Lean(outline(source), outline(printer), style.darkening)
+        reach = outline(lean(source))
+        knee = Knee(reach, _room(printer, reach), style)
+        self._steps: tuple[Lift | Lean | Knee | Tint, ...] = (lift, lean, knee, tint)
+
+    def __call__(self, image: Floats) -> Floats:
+        for step in self._steps:
+            image = step(image)
+        return image
+
+    def undo(self, printed: Floats) -> Floats:
+        for step in reversed(self._steps):
+            printed = step.undo(printed)
+        return printed
+
+
+def _room(printer: Floats, reach: Floats) -> Floats:
+    """The outline to compress into: the printer's, with headroom, and its full yellow."""
+    raised = with_lightness(printer, printer[:, 0] + HEADROOM * chroma(printer))
+    room = outline(np.vstack([printer, raised]))
+    yellow = yellowness(LIGHTNESSES, HUES[:, None])
+    most_yellow = room[yellow > 0.2].max()
+    return room + yellow * np.maximum(np.minimum(reach, most_yellow) - room, 0)
