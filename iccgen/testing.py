@@ -31,7 +31,7 @@ def assert_profile(
     if check.passed:
         return check
     lines = [f"{check.name} fails its check:", *map(str, check.failures)]
-    if check.comparison:
+    if check.comparison and any(result.is_limit for result in check.failures):
         worst = check.comparison.worst[:_WORST_SHOWN]
         lines.append("worst patches: " + ", ".join(f"{p.name} at {p.delta_e:.1f}" for p in worst))
     raise AssertionError("\n  ".join(lines))

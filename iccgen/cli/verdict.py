@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from iccgen.cli.output import show
+from iccgen.errors import SettingsError
+from iccgen.settings import Condition
 
 if TYPE_CHECKING:
     from iccgen.quality import Check, Comparison
@@ -31,8 +33,36 @@ CompareOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+_READING = "Reading the measurements"
+ConditionOption = Annotated[
+    Condition | None,
+    typer.Option(
+        help="Which to use, if the file has several.",
+        case_sensitive=False,
+        rich_help_panel=_READING,
+    ),
+]
+IlluminantOption = Annotated[
+    str | None,
+    typer.Option(
+        help="The light that the profile was built for, if not D50.", rich_help_panel=_READING
+    ),
+]
 
 _MARKS = {"pass": "ok", "warning": "WARN", "fail": "FAIL", "skipped": "-"}
+
+
+def finish(check: "Check", report: Path | None, compare: str | None, as_json: bool) -> None:
+    """Write the report if one is wanted, print the check, and exit 1 if it failed."""
+    from iccgen.quality import write_report
+
+    if report is not None:
+        write_report(check, report, compare=compare)
+    elif compare is not None:
+        raise SettingsError("--compare chooses a gamut for the report; add --report FILE.html")
+    show_check(check, as_json)
+    if not check.passed:
+        raise typer.Exit(1)
 
 
 def show_check(check: "Check", as_json: bool = False) -> None:

@@ -15,7 +15,7 @@ from iccgen.quality.results import Spread
 WHITE = np.array([100.0, 0, 0])
 GRAYS = np.linspace(0, 100, 201)[:, None] * [1, 0, 0]
 
-_SAMPLES = 12_000  # several to each cell of a usual grid within the gamut
+_SAMPLES = 40_000  # about ten to each printable cell of a usual grid, so that one bad node shows
 _SHADOW_DEPTH = 10  # L* above black, within which greys may bend towards the black ink's tint
 _RAMPS, _RAMP_STEPS = 300, 64
 
@@ -45,7 +45,7 @@ def measure_behavior(printer: Printer) -> Behavior:
     lab = printer.printed(device)
     white = np.array([printer.separated(WHITE, intent) for intent in TABLES])
     darkest = (printer.gamut.vertices if colored else lab)[:, 0].min()
-    black = printer.proof(GRAYS[0], "perceptual")[0]
+    black = printer.black_lab[0]
     ink_total = printer.used_space.ink_limit
     return Behavior(
         paper_lab=tuple(xyz_to_lab(printer.paper_xyz).tolist()),
@@ -86,10 +86,14 @@ def _printable(printer: Printer) -> Floats:
 
 
 def _intent_shift(printer: Printer, device: Floats, lab: Floats) -> float:
-    others = [intent for intent in TABLES if intent != "relative"]
-    results = [printer.proof(lab, intent) for intent in others]
-    results += [printer.printed(device, intent) for intent in others]
-    return max(float(delta_e(result, lab).mean()) for result in results)
+    """Some makers' tables scale black to the printer's and some do not, so the nearer counts."""
+    pairs = []
+    for intent in ("perceptual", "saturation"):
+        pairs += [(lab, printer.proof(lab, intent)), (printer.printed(device, intent), lab)]
+    return max(
+        min(float(delta_e(start, printed).mean()) for start in (image, printer.compensated(image)))
+        for image, printed in pairs
+    )
 
 
 def _gray_chroma(printer: Printer) -> float:

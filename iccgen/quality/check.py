@@ -40,7 +40,7 @@ class Check:
     @property
     def verdict(self) -> str:
         """One sentence, in plain words."""
-        if any(not result.rule.endswith(" limit") for result in self.failures):
+        if any(not result.is_limit for result in self.failures):
             return "This profile has faults, and should not be used as it is."
         if self.failures:
             return "This profile does not match the measurements closely enough."

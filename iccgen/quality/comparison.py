@@ -1,9 +1,9 @@
 """Measured patches beside the colours that were expected of them. Lab is absolute."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -90,7 +90,7 @@ class Comparison:
         turn = np.abs(np.sin((hue(measured) - hue(expected)) / 2))
         hue_errors = 2 * np.sqrt(chroma(measured) * chroma(expected)) * turn
         casts = chroma(measured - expected)[gray]
-        groups = {
+        groups: dict[str, tuple[Callable[[Floats], Any], Floats]] = {
             "paper": (np.mean, errors[inks == 0]),
             "solids": (np.max, errors[solid]),
             "solid_hue": (np.max, hue_errors[solid & full[:, :3].any(1) & (space.size >= 3)]),

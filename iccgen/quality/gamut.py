@@ -21,7 +21,7 @@ _ANGLES = np.arange(DIRECTIONS) * (2 * np.pi / DIRECTIONS)
 _RAYS = np.exp(1j * _ANGLES)  # a* + i b*
 _LEVELS = np.arange(1.0, 100, 2)  # the middles of slabs of L*
 _SLAB = 2.0
-_MOST_FULL_INKS = 2  # with the two that vary; more than four inks at once add no colours
+_MOST_FULL_INKS = 2  # with the two that vary; a fifth ink at once adds little
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class Gamut:
 
     def coverage(self, other: "Gamut") -> float:
         """The share of the other gamut's volume that lies within this one."""
-        plane = mesh([np.arange(-160.0, 160, 4)] * 2)
+        plane = mesh([np.arange(-180.0, 180, 4)] * 2)
         theirs = [plane[cut.holds(plane)] for cut in other._slabs]
         shared = sum(cut.holds(points).sum() for cut, points in zip(self._slabs, theirs))
         return float(shared / max(sum(map(len, theirs)), 1))

@@ -42,12 +42,21 @@ class Printer:
     def separated(self, lab: Floats, intent: Intent = "relative") -> Floats:
         """Device values for an image's colours, whose black is L* 0."""
         if self.profile.version >= 4 and intent != "relative":
-            lab = lifted(lab, PERCEPTUAL_BLACK_XYZ)
+            lab = _lifted(lab, PERCEPTUAL_BLACK_XYZ)
         return icc.from_lab(self.profile, lab, intent)
 
     def proof(self, lab: Floats, intent: Intent = "relative") -> Floats:
         """How an image's colours print."""
         return self.printed(self.separated(lab, intent))
+
+    @cached_property
+    def black_lab(self) -> Floats:
+        """How an image's black prints."""
+        return self.proof(np.zeros(3), "perceptual")
+
+    def compensated(self, lab: Floats) -> Floats:
+        """An image's colours after black point compensation."""
+        return _lifted(lab, D50 * lab_to_xyz(self.black_lab)[1])
 
     @cached_property
     def used_space(self) -> DeviceSpace:
@@ -65,8 +74,8 @@ class Printer:
         return Gamut.of(self.used_space, self.printed)
 
 
-def lifted(lab: Floats, black_xyz: Floats) -> Floats:
-    """Black point compensation: L* 0 moves to the given black, and white stays."""
+def _lifted(lab: Floats, black_xyz: Floats) -> Floats:
+    """L* 0 moves to the given black, and white stays."""
     return xyz_to_lab(black_xyz + lab_to_xyz(lab) * (1 - black_xyz / D50))
 
 

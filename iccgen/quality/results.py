@@ -18,6 +18,11 @@ class Result:
     status: Status
     message: str
 
+    @property
+    def is_limit(self) -> bool:
+        """Whether it is about the match to measurements, and not about the profile itself."""
+        return self.rule.endswith(" limit")
+
     def __str__(self) -> str:
         return f"{self.rule}: {self.message}"
 

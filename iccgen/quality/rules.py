@@ -24,7 +24,7 @@ WHITE_INK = Threshold(0.2, 1)  # a plain grid leaves 0.5%, which most CMMs hide 
 BLACK_GAP = Threshold(5, 10)  # a neutral black can be a few L* above the darkest overprint
 ROUND_TRIP_MEAN = Threshold(1, 2)
 ROUND_TRIP_MAX = Threshold(10, 20)
-INTENT_SHIFT = Threshold(10, 15)  # compressing to newsprint moves colours by about 8
+INTENT_SHIFT = Threshold(10, 15)  # gamut compression accounts for up to 8
 GRAY_CHROMA = Threshold(4, 8)  # some profilers cancel the paper's tint in their perceptual greys
 REVERSAL = Threshold(1, 3)
 ROUGHNESS = Threshold(2, 4)
@@ -68,8 +68,7 @@ def judge_behavior(behavior: Behavior, ink_limit: float | None) -> Iterator[Resu
     )
     yield _graded(
         "intents",
-        f"Perceptual and saturation move printable colours by up to {behavior.intent_shift:.1f} "
-        "ΔE00 on average",
+        f"Perceptual and saturation average within {behavior.intent_shift:.1f} ΔE00 of relative",
         "their colours may be wrong",
         (behavior.intent_shift, INTENT_SHIFT),
     )

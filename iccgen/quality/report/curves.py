@@ -7,7 +7,7 @@ import numpy as np
 from iccgen.arrays import Floats
 from iccgen.quality.behavior import GRAYS
 from iccgen.quality.printer import Printer
-from iccgen.quality.report.pictures import compensated, swatches
+from iccgen.quality.report.pictures import swatches
 
 _DARK, _PALE = "#22262b", "#9aa1a9"
 _CHANNEL_COLORS = {"R": "#d6403a", "G": "#2f9550", "B": "#3565d0", "Gray": _DARK}
@@ -42,7 +42,7 @@ class Plot:
 def plots(printer: Printer) -> dict[str, Plot]:
     devices = {
         "Perceptual": printer.separated(GRAYS, "perceptual"),
-        "Relative": printer.separated(compensated(printer, GRAYS)),
+        "Relative": printer.separated(printer.compensated(GRAYS)),
     }
     perceptual, relative = map(printer.printed, devices.values())
     reach = max(_LEAST_CAST_SHOWN, 1.1 * float(np.abs([perceptual, relative])[..., 1:].max()))

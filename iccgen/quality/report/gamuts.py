@@ -21,8 +21,13 @@ _NAMES = {
     "adobe-rgb": "Adobe RGB",
     "prophoto": "ProPhoto RGB",
 }
-_SLICES = {"Shadows": 25, "Mid-tones": 45, "Light tones": 65, "Highlights": 85}
-_RINGS = np.arange(4, 100, 6)  # the L* at which the other gamut is drawn round the solid
+_SLICES = {
+    "Shadows": 0.2,
+    "Mid-tones": 0.42,
+    "Light tones": 0.64,
+    "Highlights": 0.86,
+}  # of the way up
+_RINGS = range(10, 100, 10)  # the L* at which the other gamut is drawn round the solid
 _FILL_PIXELS = 48
 
 
@@ -45,17 +50,19 @@ def reference(source: PathLike) -> Reference:
     try:
         if not other.is_measurable or other.space.size < 3:
             raise ProfileError("it has no colour gamut to compare with")
-        return Reference(other.profile.description or path.name, other.gamut, (path,))
+        return Reference(f"“{other.profile.description or path.name}”", other.gamut, (path,))
     except ProfileError as cause:
         raise ProfileError(f"{path}: {cause}") from cause
 
 
 def beside(gamut: Gamut, other: Reference) -> dict[str, object]:
+    darkest = gamut.vertices[:, 0].min()
+    levels = {name: 5 * round((darkest + up * (100 - darkest)) / 5) for name, up in _SLICES.items()}
     both = np.vstack([gamut.vertices, other.gamut.vertices])
-    reach = 10 * float(np.ceil(np.abs(both[:, 1:]).max() / 10))
+    reach = max(10 * int(np.abs(both[:, 1:]).max() / 10 + 1), 50)
     plane = mesh([np.linspace(reach, -reach, _FILL_PIXELS)] * 2)[:, ::-1] * [-1, 1]
     fills = np.pad(plane, ((0, 0), (1, 0))).reshape(_FILL_PIXELS, _FILL_PIXELS, 3)
-    cuts = {int(lightness): other.gamut.slice(lightness) for lightness in _RINGS}
+    cuts = {lightness: other.gamut.slice(lightness) for lightness in _RINGS}
     return {
         "other": other.name,
         "coverage": gamut.coverage(other.gamut),
@@ -69,9 +76,10 @@ def beside(gamut: Gamut, other: Reference) -> dict[str, object]:
                 "own": _polygon(gamut.slice(lightness)),
                 "other": _polygon(other.gamut.slice(lightness)),
             }
-            for name, lightness in _SLICES.items()
+            for name, lightness in levels.items()
         ],
         "solid": {
+            "spans": np.percentile(both[:, 1:], [0, 100], axis=0).T.round().tolist(),
             "vertices": gamut.vertices.T.astype(float).round(1).tolist(),
             "triangles": gamut.triangles.T.tolist(),
             "colors": swatches(gamut.vertices),

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterable
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from iccgen import __version__
 from iccgen.color.lab import lab_to_xyz, to_absolute
+from iccgen.errors import OutputError
 from iccgen.files import PathLike, write_bytes
 from iccgen.quality.behavior import Behavior
 from iccgen.quality.check import Check
@@ -25,6 +27,8 @@ def write_report(
 
     It never replaces a file that the check read, or one of `inputs`.
     """
+    if Path(path).suffix.lower() not in (".html", ".htm"):  # a slip must not cost a profile
+        raise OutputError(f"{path}: a report's name must end in .html")
     reference = gamuts.reference(compare or "srgb")
     page = _render(check, reference).encode(errors="replace")  # file names may hold any bytes
     write_bytes(path, page, inputs=(*check.sources, *reference.sources, *inputs))
@@ -50,12 +54,10 @@ def _render(check: Check, reference: gamuts.Reference) -> str:
 
 
 def _colors(printer: Printer, behavior: Behavior, reference: gamuts.Reference) -> dict[str, Any]:
-    black_lab = printer.proof(curves.GRAYS[0], "perceptual")
-    black_y = lab_to_xyz(to_absolute(black_lab, printer.paper_xyz))[1]
+    black_y = lab_to_xyz(to_absolute(printer.black_lab, printer.paper_xyz))[1]
     gamut = None if behavior.gamut_volume is None else gamuts.beside(printer.gamut, reference)
     return {
-        "space": printer.space,
-        "black_lab": black_lab,
+        "black_lab": printer.black_lab,
         "black_density": -math.log10(max(black_y, 1e-4)),
         "gamut": gamut,
         "plots": curves.plots(printer),

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from iccgen.arrays import Floats
-from iccgen.color.lab import D50, lab_to_xyz
 from iccgen.color.rgb import SRGB
-from iccgen.quality.behavior import GRAYS, hue_ramps, through_hues
-from iccgen.quality.printer import Printer, lifted
+from iccgen.quality.behavior import hue_ramps, through_hues
+from iccgen.quality.printer import Printer
 
 _WIDTH = 256
 _RAINBOW_HEIGHT = 128
@@ -31,12 +30,6 @@ def picture(lab: Floats) -> str:
     return _png(SRGB.from_lab(lab))
 
 
-def compensated(printer: Printer, lab: Floats) -> Floats:
-    """An image's colours as the relative intent gets them, with black point compensation."""
-    black_y = lab_to_xyz(printer.proof(GRAYS[0], "perceptual"))[1]
-    return lifted(lab, D50 * black_y)
-
-
 def proofs(printer: Printer) -> dict[str, list[str]]:
     """By caption, a rainbow and a stack of ramps. A grey printer gets the grey ramp alone."""
     gray = SRGB.to_lab(np.linspace(0, 1, _WIDTH)[None, :, None].repeat(3, 2))
@@ -48,7 +41,7 @@ def proofs(printer: Printer) -> dict[str, list[str]]:
         "The original, in sRGB": lambda lab: lab,
         "Perceptual": lambda lab: printer.proof(lab, "perceptual"),
         "Relative, with black point compensation": lambda lab: printer.proof(
-            compensated(printer, lab)
+            printer.compensated(lab)
         ),
     }
     return {

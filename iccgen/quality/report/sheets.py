@@ -50,7 +50,7 @@ def bands(comparison: Comparison) -> list[tuple[str, str, float]]:
 
 
 def maps(comparison: Comparison) -> list[SheetMap]:
-    """A map a page, with lettered strips as rows. Patches without places go in the file's order."""
+    """A map a page, with its long side across. Patches without places go in the file's order."""
     patches = comparison.patches(range(len(comparison.errors)))
     colors = swatches(comparison.measurements.absolute_lab)
     heats = np.array(list(_BANDS.values()))[np.digitize(comparison.errors, _EDGES)].tolist()
@@ -59,6 +59,8 @@ def maps(comparison: Comparison) -> list[SheetMap]:
     made = []
     for page in pages or _by_order(len(patches)):
         rows, columns = (_ranks([place[axis] for place in page.values()]) for axis in (0, 1))
+        if len(rows) > len(columns):
+            rows, columns, page = columns, rows, {i: (x, y) for i, (y, x) in page.items()}
         cells = [
             Cell(columns[x], rows[y], patches[i], colors[i], heats[i], not comparison.counted[i])
             for i, (y, x) in page.items()

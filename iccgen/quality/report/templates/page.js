@@ -22,7 +22,7 @@ function drawLines(element) {
 }
 
 function drawSolid(element) {
-  const { vertices: [z, x, y], triangles: [i, j, k], colors, rings } = dataOf(element);
+  const { spans: [aSpan, bSpan], vertices: [z, x, y], triangles: [i, j, k], colors, rings } = dataOf(element);
   const solid = {
     type: "mesh3d", x, y, z, i, j, k, vertexcolor: colors,
     lighting: { ambient: 1, diffuse: 0, specular: 0, fresnel: 0 },
@@ -36,13 +36,16 @@ function drawSolid(element) {
     type: "scatter3d", mode: "lines", x: ringX, y: ringY, z: ringZ, hoverinfo: "skip",
     line: { color: "#7b828b", width: 2 },
   };
-  const axis = (text) => ({ title: { text }, gridcolor: "#dcdee1", zerolinecolor: "#c4c8cd", showspikes: false, nticks: 6 });
+  const axis = (text, range) => ({
+    title: { text }, range, dtick: 25, showticklabels: false, showspikes: false,
+    gridcolor: "#d9dbdf", zerolinecolor: "#b4b9bf",
+  });
   Plotly.newPlot(element, [solid, cage], {
     font: FONT, showlegend: false, paper_bgcolor: "rgba(0,0,0,0)", margin: { l: 0, r: 0, t: 0, b: 0 },
     scene: {
-      xaxis: axis("a*"), yaxis: axis("b*"), zaxis: { ...axis("L*"), range: [0, 100] },
-      aspectmode: "manual", aspectratio: { x: 1, y: 1, z: 0.75 }, dragmode: "turntable",
-      camera: { eye: { x: 1.25, y: 0.75, z: 0.55 }, center: { x: 0, y: 0, z: -0.1 } },
+      xaxis: axis("a*", aSpan), yaxis: axis("b*", bSpan), zaxis: axis("L*", [0, 101]),
+      aspectmode: "manual", aspectratio: { x: 1, y: 1, z: 0.85 }, dragmode: "turntable",
+      camera: { eye: { x: -0.8, y: -1.35, z: 0.7 }, center: { x: 0, y: 0, z: -0.12 } },
     },
   }, CONFIG);
 }

@@ -1,0 +1,46 @@
+import json
+
+import pytest
+
+from tests.support import CMYK_FIXTURE, RGB_FIXTURE, run_iccgen
+
+
+def test_a_pass_exits_0_with_figures_and_a_report(rgb_profile, tmp_path):
+    run = run_iccgen(
+        "check", rgb_profile, "--against", RGB_FIXTURE, "--report", tmp_path / "r.html"
+    )
+    assert run.returncode == 0, run.stderr
+    assert "Against 600 patches" in run.stdout
+    assert "the very patches" in run.stdout
+    assert run.stdout.splitlines()[-1].startswith("PASS")
+    assert "ready to print with" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_a_failure_exits_1_and_json_is_all_that_is_printed(cmyk_profile):
+    run = run_iccgen("check", cmyk_profile, "--ink-limit", 250, "--against", CMYK_FIXTURE, "--json")
+    result = json.loads(run.stdout)
+    assert (run.returncode, result["passed"]) == (1, False)
+    assert [r["rule"] for r in result["results"] if r["status"] == "fail"] == ["ink total"]
+    assert 250 < result["behavior"]["ink_total"] < 300.5
+    assert result["comparison"]["worst"][0]["delta_e"] == result["comparison"]["max"]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--against", CMYK_FIXTURE], "CMYK patches"),
+        (["--against", RGB_FIXTURE, "--limits", "strict"], "iso12647-7"),
+        (["--compare", "srgb"], "--report"),
+    ],
+)
+def test_a_wrong_call_exits_2(rgb_profile, options, words):
+    run = run_iccgen("check", rgb_profile, *options)
+    assert (run.returncode, run.stdout) == (2, "")
+    assert words in run.stderr
+
+
+def test_an_unreadable_profile_exits_2():
+    run = run_iccgen("check", RGB_FIXTURE)
+    assert run.returncode == 2
+    assert "not an ICC profile" in run.stderr
+    assert "Traceback" not in run.stderr

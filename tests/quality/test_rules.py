@@ -1,0 +1,139 @@
+"""Each behaviour rule passes sound profiles, and fails one that breaks it."""
+
+import numpy as np
+import pytest
+
+from iccgen import icc
+from iccgen.color.difference import delta_e
+from iccgen.color.lab import D50, chroma
+from iccgen.errors import SettingsError
+from iccgen.icc.types import numbers
+from iccgen.quality import check_profile
+from tests import printers
+from tests.icc.samples import FOREIGN
+from tests.quality.spoiling import failed, with_forward, with_inverse, with_tags
+from tests.support import LAB, PERCEPTUAL, SRGB, lcms
+
+
+def noise(values, size):
+    return values + np.random.default_rng(0).normal(0, size, values.shape)
+
+
+def near(lab, lightness, width):
+    return np.abs(lab[:, :1] - lightness) < width
+
+
+SPOILED = {
+    "paper on a wrong scale": (
+        "paper",
+        lambda p: with_tags(p, wtpt=numbers.write("XYZ ", D50 / 100)),
+    ),
+    "absolute tables": ("paper", lambda p: with_forward(p, lambda lab: lab * 0.95)),
+    "ink on white": ("white", lambda p: with_inverse(p, lambda d, _: d * 0.98)),
+    "ink on one white": ("white", lambda p: with_inverse(p, lambda d, _: d * 0.98, [2])),
+    "pale black": ("black", lambda p: with_inverse(p, lambda d, _: 0.3 + 0.7 * d, [0])),
+    "no ink at all": ("black", lambda p: with_inverse(p, lambda d, _: d + 1)),
+    "swapped channels": ("round trip", lambda p: with_inverse(p, lambda d, _: d[:, ::-1], [1])),
+    "one bad node": (
+        "round trip",
+        lambda p: with_inverse(
+            p, lambda d, lab: d * (delta_e(lab, np.array([50.0, 24, 24])) > 1)[:, None], [1]
+        ),
+    ),
+    "swapped saturation": ("intents", lambda p: with_inverse(p, lambda d, _: d[:, ::-1], [2])),
+    "mirrored A2B0": ("intents", lambda p: with_forward(p, lambda lab: lab * [1, -1, 1], [0])),
+    "red greys": (
+        "grey balance",
+        lambda p: with_inverse(p, lambda d, lab: d + near(lab, 50, 20) * [0.15, 0, 0], [0]),
+    ),
+    "a dark band": (
+        "reversals",
+        lambda p: with_inverse(p, lambda d, lab: d - near(lab, 50, 2) / 8, [0]),
+    ),
+    "inverted": ("reversals", lambda p: with_inverse(p, lambda d, _: 1 - d)),
+    "noise": (
+        "smoothness",
+        lambda p: with_inverse(
+            p, lambda d, lab: np.where(chroma(lab)[:, None] > 5, noise(d, 0.08), d), [2]
+        ),
+    ),
+    "posterised": ("smoothness", lambda p: with_inverse(p, lambda d, _: np.round(d * 3) / 3, [0])),
+    "scrambled": ("round trip", lambda p: with_forward(p, np.random.default_rng(0).permutation)),
+    "no colour": ("gamut", lambda p: with_forward(p, lambda lab: lab * [1, 0.1, 0.1])),
+}
+
+
+@pytest.mark.parametrize("fault", SPOILED)
+def test_a_fault_fails_its_rule(rgb_profile, fault):
+    rule, spoil = SPOILED[fault]
+    check = check_profile(spoil(rgb_profile))
+    assert rule in failed(check)
+    assert not check
+    assert "should not be used" in check.verdict
+
+
+def test_resampling_alone_spoils_nothing(rgb_profile):
+    resampled = with_forward(with_inverse(rgb_profile, lambda d, _: d), lambda lab: lab)
+    assert check_profile(resampled).failures == ()
+
+
+def test_every_rule_is_broken_above(rgb_profile):
+    rules = {result.rule for result in check_profile(rgb_profile).results}
+    assert rules - {rule for rule, _ in SPOILED.values()} == {"structure"}
+
+
+def test_a_slight_fault_is_a_warning(rgb_profile):
+    check = check_profile(with_inverse(rgb_profile, lambda d, _: np.minimum(d, 0.995)))
+    assert check.passed
+    assert [result.rule for result in check.warnings] == ["white"]
+    assert "see the warning" in check.verdict
+
+
+def test_tables_from_two_printers_fail(rgb_profile):
+    other = icc.read_profile(printers.profile("matte")).tags
+    mixed = with_tags(rgb_profile, **{tag: other[tag] for tag in ("B2A0", "B2A1", "B2A2")})
+    assert "round trip" in failed(check_profile(mixed))
+
+
+def test_ink_total(cmyk_profile):
+    assert check_profile(cmyk_profile, ink_limit=300).passed
+    assert failed(check_profile(cmyk_profile, ink_limit=290)) == {"ink total"}
+    heavy = with_inverse(cmyk_profile, lambda d, lab: d + near(lab, 0, 1) / 10, [2])
+    assert "ink total" in failed(check_profile(heavy, ink_limit=300))
+
+
+def test_an_ink_limit_that_could_test_nothing_is_refused(rgb_profile, cmyk_profile):
+    for profile, limit in [(rgb_profile, 300), (SRGB, 300), (cmyk_profile, float("nan"))]:
+        with pytest.raises(SettingsError, match="ink"):
+            check_profile(profile, ink_limit=limit)
+
+
+def test_figures_are_what_littlecms_gives(cmyk_profile):
+    data, behavior = cmyk_profile.read_bytes(), check_profile(cmyk_profile).behavior
+    black = lcms(lcms([[0, 0, 0]], SRGB, data, PERCEPTUAL), data, LAB)[0]
+    assert behavior.black_lightness == pytest.approx(black[0], abs=0.1)
+    darks = np.random.default_rng(5).normal([10, 0, 0], [8, 20, 20], (50_000, 3))
+    totals = [100 * lcms(darks, LAB, data, intent).sum(1).max() for intent in range(3)]
+    assert behavior.ink_total == pytest.approx(max(totals), abs=1)
+
+
+@pytest.mark.parametrize(
+    ("printer", "settings"),
+    [
+        ("tinted-black", {}),
+        ("laser", {"method": "ridge"}),
+        ("bluish-paper", {"grid": 9, "icc_version": 2}),
+        ("newsprint", {"grid": 9, "ink_limit": 180, "black": "maximum"}),
+        ("press", {"grid": 17, "black": "none"}),
+    ],
+)
+def test_built_profiles_pass(printer, settings):
+    profile = printers.profile(printer, **settings)
+    assert check_profile(profile, ink_limit=settings.get("ink_limit")).failures == ()
+
+
+@pytest.mark.parametrize("path", FOREIGN, ids=lambda path: path.name)
+def test_other_makers_profiles_pass(path):
+    check = check_profile(path)
+    assert check.failures == ()
+    assert (check.behavior is not None) == (path.read_bytes()[12:16] == b"prtr")
