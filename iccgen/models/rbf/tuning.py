@@ -11,7 +11,7 @@ from iccgen.models.rbf.prior import prior_precision, typical_kernel
 from iccgen.models.rbf.samples import Samples
 
 # (samples, most steps). A step costs the square of its samples, so the long ones are taken on few.
-_STAGES = ((250, 5), (600, 6))
+_STAGES = ((250, 5), (500, 4), (1000, 2))
 _ENOUGH = 2.0  # a gain in log likelihood that no longer shows in held-out error
 _LONGEST_STEP = 1.0  # in any logarithm
 _RETREAT = 0.4  # what is left of a step that made things worse
@@ -45,4 +45,4 @@ def _descend(start: Kernel, samples: Samples, steps: int) -> Kernel:
         step /= max(1, np.abs(step).max() / _LONGEST_STEP)
         if gain < _ENOUGH:
             break
-    return kernel_at(best + step / 2)
+    return kernel_at(best + step / 2)  # the last step is untried, and they tend to overshoot
