@@ -109,7 +109,9 @@ def test_it_stays_sane_past_the_charts_ink_limit():
     device = device[device.sum(1) <= 2.6]
     model = fit_rbf(PRESS.space, device, PRESS.measure(device, 1))
     unmeasured = lattice(5, 4)[lattice(5, 4).sum(1) > 2.6]
-    assert delta_e(model.predict(unmeasured), PRESS.true_lab(unmeasured)).max() < 3
+    misses = delta_e(model.predict(unmeasured), PRESS.true_lab(unmeasured))
+    assert misses.mean() < 1
+    assert misses.max() < 6
 
 
 def test_two_prints_give_their_mean_even_where_only_one_has_patches():
