@@ -32,7 +32,8 @@ SPACES = {"RGB": RGB, "CMYK": CMYK.limited(3.0)}
 SIZES = {"RGB": (300, 600), "CMYK": (160, 400)}
 SECOND_SIZE = 100
 NOISE = 0.15  # in each of L*, a* and b*
-TRIALS = 3
+TRIALS = 6
+OVERALL = 3000  # test colours
 
 
 @cache
@@ -62,18 +63,17 @@ def measure(space: DeviceSpace, truth: Truth, prints: list[Floats], seed: int) -
 
 
 def compare(space: DeviceSpace, truth: Truth) -> Iterator[tuple[str, Floats]]:
-    """Mean ΔE00 overall and on greys, for each chart."""
+    """The mean ΔE00, its 99th percentile and the mean on greys, for each chart."""
     device = random_chart(space, 40_000, seed=99)
     lab = truth(device)
     grey = chroma(to_relative(lab, lab_to_xyz(truth(space.paper[None])))) < 5
-    groups = [np.arange(3000), np.flatnonzero(grey)[:1000]]
+    rows = np.r_[:OVERALL, np.flatnonzero(grey)[:1000]]
 
     def errors(prints: Callable[[int], list[Floats]]) -> Floats:
         fits = [fit_printer(measure(space, truth, prints(seed), seed)) for seed in range(TRIALS)]
-        predictors = [fit.model.predict_absolute for fit in fits]
-        return np.array(
-            [np.mean([delta_e(p(device[rows]), lab[rows]) for p in predictors]) for rows in groups]
-        )
+        misses = [delta_e(fit.model.predict_absolute(device[rows]), lab[rows]) for fit in fits]
+        overall, greys = np.split(np.array(misses), [OVERALL], axis=1)
+        return np.array([overall.mean(), np.percentile(overall, 99), greys.mean()])
 
     for count in SIZES[space.name]:
         for name, chart in {"iccgen": our_chart, "targen": targen_chart}.items():
@@ -102,5 +102,5 @@ def printers(paths: list[str]) -> Iterator[tuple[str, str, Truth]]:
 if __name__ == "__main__":
     for name, space_name, truth in printers(sys.argv[1:]):
         print(name)
-        for chart, (overall, greys) in compare(SPACES[space_name], truth):
-            print(f"  {chart:12} {overall:.3f} overall, {greys:.3f} on greys", flush=True)
+        for chart, (mean, p99, greys) in compare(SPACES[space_name], truth):
+            print(f"  {chart:12} mean {mean:.3f}, 99% {p99:.2f}, greys {greys:.3f}", flush=True)

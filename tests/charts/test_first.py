@@ -3,7 +3,7 @@ import pytest
 
 from iccgen.charts import make_chart
 from iccgen.charts.levels import black
-from iccgen.charts.patches import first
+from iccgen.charts.patches.matern import DRIVER
 from iccgen.color.difference import delta_e
 from iccgen.color.lab import chroma
 from iccgen.errors import SettingsError
@@ -80,13 +80,13 @@ def test_patches_slide_along_the_true_gradient():
     patches, samples, weights = rng.random((12, 3)), rng.random((50, 3)), rng.random(50)
 
     def explained(points):
-        among = first._matern(points, points)[0] + first._NOISE * np.eye(len(points))
-        across = first._matern(points, samples)[0]
+        among = DRIVER.covariance(points, points)[0] + DRIVER.noise * np.eye(len(points))
+        across = DRIVER.covariance(points, samples)[0]
         return (across * np.linalg.solve(among, across)).sum(0) @ weights
 
     step = 1e-6 * rng.normal(size=patches.shape)
     change = (explained(patches + step) - explained(patches - step)) / 2
-    assert change == pytest.approx(2 * (first._pull(patches, samples, weights) * step).sum(), 1e-4)
+    assert change == pytest.approx(2 * (DRIVER.pull(patches, samples, weights) * step).sum(), 1e-4)
 
 
 @needs("targen")

@@ -2,8 +2,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from iccgen.charts.instruments import INSTRUMENTS, PAPERS, paper_size
 from iccgen.charts.layout import HEADER, MARGIN, Layout, Sheet

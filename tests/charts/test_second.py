@@ -34,7 +34,7 @@ def second(profile):
 def test_it_repeats_a_few_old_patches(first, second):
     shared = second.device[(abs(second.device[:, None] - first.device) < 1e-4).all(-1).any(1)]
     assert len(second) == 70
-    assert 6 <= len(shared) <= 10
+    assert 5 <= len(shared) <= 10
     assert {(0, 0, 0), (1, 1, 1)} <= set(map(tuple, shared))
 
 

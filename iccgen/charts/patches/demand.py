@@ -12,7 +12,9 @@ from iccgen.device import DeviceSpace
 _GREY_SHARE = 0.05  # of the samples: greys fill little of the space, and much of most pictures
 _GREY_SPREAD = 0.03  # about how far a printer's true grey strays from the usual balance
 _OVERSHOOT = 0.01  # every colour outside the gamut is printed on its skin
-_LIGHT_BIAS = 0.02  # for each L*: most mixes of four inks are near black, and most pictures are not
+# Most mixes of four inks are dark and near grey, while most separations have little black. So a
+# press gets this much extra weight at no black, fading over this much black, and less on greys.
+_NO_BLACK_WEIGHT, _LITTLE_BLACK, _PRESS_EMPHASIS = 3, 0.15, 0.7
 
 
 class Demand:
@@ -50,7 +52,10 @@ class Demand:
         return np.vstack([self.even(count - greys, overshoot), self.greys(greys)])
 
 
-def importance(space: DeviceSpace, lab: Floats) -> Floats:
-    """The weight of an error at each colour: the squared ΔE00 of a unit step in Lab."""
+def importance(space: DeviceSpace, device: Floats, lab: Floats) -> Floats:
+    """The weight of an error at each colour, from the squared ΔE00 of a unit step in Lab."""
     visibility = (local_metric(lab) ** 2).sum((1, 2)) / 3
-    return visibility if space.additive else visibility * np.exp(_LIGHT_BIAS * lab[:, 0])
+    if space.black_channel is None:
+        return visibility
+    use = 1 + _NO_BLACK_WEIGHT * np.exp(-device[:, space.black_channel] / _LITTLE_BLACK)
+    return use * visibility**_PRESS_EMPHASIS

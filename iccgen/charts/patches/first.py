@@ -6,13 +6,13 @@ of a Gaussian process's weighted mean variance (an I-optimal design).
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from iccgen.arrays import Floats
 from iccgen.charts.levels import printable, within_limits
 from iccgen.charts.nominal import nominal_lab
 from iccgen.charts.patches.anchors import anchors, grey_ramp
 from iccgen.charts.patches.demand import Demand, importance
+from iccgen.charts.patches.matern import DRIVER, PRESS
 from iccgen.device import DeviceSpace
 
 _CELL_ROUNDS = 20
@@ -21,14 +21,10 @@ _CELL_OVERSHOOT = 0.4  # of a cell's width: a model extrapolates badly, so the s
 # Cells follow their weights more keenly than variance does, so theirs are toned down.
 _CELL_GREYS, _CELL_EMPHASIS = 0.015, 0.8
 
-# A Matérn 5/2 process stands in for the model, as its gradient is cheap. Results barely change
-# with a rate from 2 to 4, or with the model's creases added.
-_RATE, _NOISE = 3.0, 1e-4
 _SLIDE_SAMPLES = 3000
 _SLIDES = 30  # more gained nothing
 _FIRST_STEP = 0.15  # of the distance between patches
 _MOMENTUM = 0.6
-_BLOCK = 200  # samples at once, so that temporaries stay in the cache
 _MOST_TO_SLIDE = 800  # patches; the cost is cubic, and by then noise limits accuracy
 
 
@@ -43,7 +39,8 @@ def first_patches(space: DeviceSpace, count: int) -> Floats:
 
 
 def _weights(space: DeviceSpace, device: Floats) -> Floats:
-    return importance(space, nominal_lab(space, within_limits(space, device)))
+    device = within_limits(space, device)
+    return importance(space, device, nominal_lab(space, device))
 
 
 def _cell_centers(demand: Demand, fixed: Floats, count: int) -> Floats:
@@ -64,40 +61,15 @@ def _cell_centers(demand: Demand, fixed: Floats, count: int) -> Floats:
 
 def _slide(demand: Demand, fixed: Floats, free: Floats) -> Floats:
     space = demand.space
+    process = DRIVER if space.additive else PRESS
     step = _FIRST_STEP * (len(fixed) + len(free)) ** (-1 / space.size)
     heading, power = np.zeros_like(free), np.zeros((len(free), 1))
     for done in range(_SLIDES):
         samples = within_limits(space, demand.usual(_SLIDE_SAMPLES))
-        pull = _pull(np.vstack([free, fixed]), samples, _weights(space, samples))[: len(free)]
+        pull = process.pull(np.vstack([free, fixed]), samples, _weights(space, samples))[
+            : len(free)
+        ]
         heading += (1 - _MOMENTUM) * (pull - heading)
         power += ((pull**2).mean(1, keepdims=True) - power) / (done + 1)
         free = within_limits(space, free + step * (1 - done / _SLIDES) * heading / np.sqrt(power))
     return free
-
-
-def _pull(patches: Floats, samples: Floats, weights: Floats) -> Floats:
-    """Half the gradient, by each patch, of the variance explained: Σ weight · kᵀ K⁻¹ k."""
-    among, among_slope = _matern(patches, patches)
-    inverse = np.linalg.inv(among + _NOISE * np.eye(len(patches)))
-    pull, overlap = np.zeros_like(patches), np.zeros_like(among)
-    for start in range(0, len(samples), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        across, across_slope = _matern(patches, samples[block])
-        roots = np.sqrt(weights[block])
-        shares = inverse @ across * roots
-        pull += _outward(shares * roots * across_slope, patches, samples[block])
-        overlap += shares @ shares.T
-    return pull - _outward(overlap * among_slope, patches, patches)
-
-
-def _outward(factors: Floats, points: Floats, others: Floats) -> Floats:
-    """For each point, Σ factor · (point - other)."""
-    return factors.sum(1)[:, None] * points - factors @ others
-
-
-def _matern(first: Floats, second: Floats) -> tuple[Floats, Floats]:
-    """The covariance, and its derivative by distance over that distance."""
-    distance = _RATE * cdist(first, second)
-    decay = np.exp(-distance)
-    linear = (1 + distance) * decay
-    return linear + distance**2 / 3 * decay, -(_RATE**2) / 3 * linear

@@ -12,7 +12,7 @@ from iccgen.device import DeviceSpace
 from iccgen.models.rbf import RbfModel
 
 # Enough to pin down a drift that changes smoothly with colour; the new patches help with that too.
-_SHARED_PART, _FEWEST_SHARED, _MOST_SHARED = 0.08, 6, 20
+_SHARED_PART, _FEWEST_SHARED, _MOST_SHARED = 0.05, 5, 16
 _FAVORED_SHARE = 0.7  # of the weight; the rest keeps the whole gamut improving
 _FAVORED_SPREAD = 0.02  # in device values: the neighbours of a favoured colour matter too
 
@@ -25,7 +25,7 @@ def second_patches(fit: Fit, space: DeviceSpace, count: int, favored: Floats | N
 
     def weighed(device: Floats, share: float) -> tuple[Floats, Floats]:
         device = printable(space, device)
-        weights = importance(space, model.predict(device))
+        weights = importance(space, device, model.predict(device))
         return device, weights * share / weights.sum()
 
     def sample(size: int) -> tuple[Floats, Floats]:
