@@ -47,9 +47,14 @@ class Job:
         ]
         check_output(target, inputs=inputs, replace=replacing)
         if report:
+            from iccgen.quality.report.page import prepare_report
+
             check_output(report, inputs=inputs)
+            prepare_report(report, self.compare)
             if report.resolve() == target.resolve():
                 raise OutputError(f"{report} is the profile; choose another name for the report")
+        elif self.compare:
+            raise SettingsError("--compare chooses a gamut for the report; add --report FILE.html")
 
         with progress() as step:
             step("Reading the measurements")
@@ -102,6 +107,8 @@ def _write_report(built: BuiltProfile, profile: Path, report: Path, compare: str
         ink_limit=built.ink_limit.percent if built.ink_limit else None,
     )
     write_report(check, report, compare=compare)
+    for failure in check.failures:
+        show(f"{'Fails':15} {failure}")
 
 
 def _measurement_files(path: Path) -> list[Path]:

@@ -15,6 +15,7 @@ _HUNT_POINTER_ESTEVEZ = np.array(
 _CONES = _HUNT_POINTER_ESTEVEZ @ adaptation(D50, D65)
 _CONES /= (_CONES @ D50)[:, None]  # so that greys have exactly no chroma
 _XYZ = np.linalg.inv(_CONES)
+_LEAST_CONES = np.array([0.62, 0.4, 0.01])  # as shares of luminance: beyond sRGB and any ink
 _SCALE = 150  # makes chroma about as large as Lab's
 _OPPONENTS = _SCALE * np.array([[4.4550, -4.8510, 0.3960], [0.8056, 0.3572, -1.1628]])
 _POWER = 0.43
@@ -26,6 +27,16 @@ _TOE_DROP = (1 - _POWER) * _TOE**_POWER
 def lab_to_lpt(lab: Floats) -> Floats:
     opponents = _compress(lab_to_xyz(lab) @ _CONES.T) @ _OPPONENTS.T
     return np.concatenate([lab[..., :1], opponents], -1)
+
+
+def plausible_lpt(lab: Floats) -> Floats:
+    """LPT for any Lab, with enough white added to colours that no surface has.
+
+    IPT means nothing for those: ProPhoto's blue, at L* 0, would be a black cyan.
+    """
+    xyz = lab_to_xyz(lab)
+    lack = (xyz[..., 1:2] * _LEAST_CONES - xyz @ _CONES.T) / (1 - _LEAST_CONES)
+    return lab_to_lpt(xyz_to_lab(xyz + D50 * np.maximum(lack.max(-1, keepdims=True), 0)))
 
 
 def lpt_to_lab(lpt: Floats) -> Floats:

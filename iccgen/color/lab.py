@@ -40,3 +40,10 @@ def chroma(lab: Floats) -> Floats:
 def hue(lab: Floats) -> Floats:
     """The hue angle in radians, from 0 to 2π."""
     return np.arctan2(lab[..., 2], lab[..., 1]) % (2 * np.pi)
+
+
+def with_lightness(lab: Floats, lightness: Floats) -> Floats:
+    """A copy of colours shaped (n, 3), with other lightnesses."""
+    result = lab.copy(order="F")
+    result[:, 0] = lightness
+    return result

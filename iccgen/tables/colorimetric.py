@@ -29,7 +29,7 @@ class Balance:
 
 # An RGB gamut's skin holds its most vivid colours. Separations show roughness more.
 RGB_BALANCE = Balance(smoothness=22, skin_weight=1)
-INK_BALANCE = Balance(smoothness=100, skin_weight=0.5)
+INK_BALANCE = Balance(smoothness=110, skin_weight=0.5)
 
 MARGIN = 4  # of Lab round the gamut that gets nodes as dense as its inside
 HALF_DENSITY = 150  # the a* or b* at which nodes are twice as far apart as at grey

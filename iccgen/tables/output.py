@@ -33,7 +33,7 @@ def output_tables(
     gamut = Gamut(model.space, forward)
 
     def renderings() -> list[Rendering]:
-        gamuts = lab_to_lpt(source_lab.astype(np.float32)), gamut.skin_lpt()
+        gamuts = lab_to_lpt(source_lab.astype(np.float32)), gamut.skin_lpt
         black = lab_to_lpt(gamut.black_lab)
         styles = (PERCEPTUAL, SATURATION)
         return [Rendering(gamut, Compression(*gamuts, black, style), pcs_black) for style in styles]
@@ -44,7 +44,7 @@ def output_tables(
         undone = aside.submit(lambda: [rendering.to_lab(forward) for rendering in planned.result()])
         axes = regressed_axes(size) if inverse else colorimetric_axes(gamut, size)
         nearest = nearest_to_nodes(gamut, axes, black_rule)
-        warning = aside.submit(gamut_table, nearest)
+        warning = aside.submit(gamut_table, gamut, nearest)
         exact = (
             regressed_table(gamut, nearest, inverse) if inverse else fitted_table(gamut, nearest)
         )

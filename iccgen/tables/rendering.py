@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from iccgen.arrays import Floats
-from iccgen.color.ipt import lab_to_lpt, lpt_to_lab
+from iccgen.color.ipt import lpt_to_lab, plausible_lpt
 from iccgen.color.lab import D50, lab_to_xyz, xyz_to_lab
 from iccgen.lut import Lut, encode_lab
 from iccgen.tables.compression import Compression
@@ -38,7 +38,7 @@ class Rendering:
         gamut, black_lightness = self.gamut, xyz_to_lab(self.pcs_black)[0]
         axes = _axes(len(colorimetric.grid), black_lightness)
         image_xyz = (lab_to_xyz(axes.lab) - self.pcs_black) / (1 - self.pcs_black / D50)
-        wanted = self.compression(lab_to_lpt(xyz_to_lab(image_xyz).astype(np.float32)))
+        wanted = self.compression(plausible_lpt(xyz_to_lab(image_xyz).astype(np.float32)))
         device = gamut.evened(colorimetric(encode_lab(lpt_to_lab(wanted))))
 
         greys = axes.greys

@@ -1,4 +1,4 @@
-"""Gaussian smoothing of small grids, as one matrix product an axis."""
+"""Smooth limits, and Gaussian smoothing of small grids as one matrix product an axis."""
 
 from collections.abc import Container, Sequence
 
@@ -25,3 +25,9 @@ def along(matrix: Floats, grid: Floats, axis: int) -> Floats:
     if axis == grid.ndim - 1:
         return (grid.reshape(-1, len(matrix)) @ matrix.T).reshape(grid.shape)
     return (matrix @ grid.reshape(*grid.shape[: axis + 1], -1)).reshape(grid.shape)
+
+
+def rolled_off(values: Floats, start: Floats | float, margin: Floats | float) -> Floats:
+    """Unchanged up to `start`, and then approaching `start + margin`."""
+    beyond = np.maximum(values - start, 0)
+    return values - beyond + beyond / (1 + beyond / margin)

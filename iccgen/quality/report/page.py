@@ -27,11 +27,16 @@ def write_report(
 
     It never replaces a file that the check read, or one of `inputs`.
     """
-    if Path(path).suffix.lower() not in (".html", ".htm"):  # a slip must not cost a profile
-        raise OutputError(f"{path}: a report's name must end in .html")
-    reference = gamuts.reference(compare or "srgb")
+    reference = prepare_report(path, compare)
     page = _render(check, reference).encode(errors="replace")  # file names may hold any bytes
     write_bytes(path, page, inputs=(*check.sources, *reference.sources, *inputs))
+
+
+def prepare_report(path: PathLike, compare: PathLike | None) -> gamuts.Reference:
+    """Refuse a wrong name or a wrong gamut to compare with. Call it before long work."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):  # a slip must not cost a profile
+        raise OutputError(f"{path}: a report's name must end in .html")
+    return gamuts.reference(compare or "srgb")
 
 
 def _render(check: Check, reference: gamuts.Reference) -> str:

@@ -7,9 +7,10 @@ from iccgen.color.lab import chroma, hue
 from iccgen.lut.interpolation import interpolate
 from iccgen.tables.compression.style import Style
 from iccgen.tables.gamut.outline import HUES, LIGHTNESSES, softened
+from iccgen.tables.smoothing import rolled_off
 
 CHROMAS = 300 * np.linspace(0, 1, 33) ** 2  # close together where gamuts are narrow
-OUTLINE_BLUR = (0.9, 2.3)  # in steps of hue and lightness: an outline's corners would show as kinks
+OUTLINE_BLUR = (0.8, 1.8)  # in steps of hue and lightness: an outline's corners would show as kinks
 LEAST_ROOM = 0.35  # of chroma, at white and black, where a gamut has none
 KNEE_RATE = 2.4  # how fast the knee drops as the source outgrows the printer
 KNEE_SHARPNESS = 8
@@ -33,7 +34,7 @@ class Knee:
     def undo(self, lpt: Floats) -> Floats:
         rows = [np.interp(CHROMAS, row, CHROMAS) for row in self._curves.reshape(-1, len(CHROMAS))]
         inverse = np.reshape(rows, self._curves.shape)
-        return _rescaled(lpt, _rolled_off(inverse, self._reach, UNDO_MARGIN * self._reach))
+        return _rescaled(lpt, rolled_off(inverse, self._reach, UNDO_MARGIN * self._reach))
 
 
 def _curve(share: Floats, excess: Floats, style: Style) -> Floats:
@@ -41,17 +42,9 @@ def _curve(share: Floats, excess: Floats, style: Style) -> Floats:
     knee = style.edge - KNEE_RATE * (excess * style.gain - style.edge)
     knee = np.clip(knee, style.knee, 0.95 * style.edge)
     slope = (style.edge - knee) / (excess - knee / style.gain)
-    line = _rolled_off(
-        style.edge + slope * (share - excess), style.edge, style.ceiling - style.edge
-    )
+    line = rolled_off(style.edge + slope * (share - excess), style.edge, style.ceiling - style.edge)
     kept = style.gain * share
     return kept / (1 + (kept / np.maximum(line, knee)) ** KNEE_SHARPNESS) ** (1 / KNEE_SHARPNESS)
-
-
-def _rolled_off(values: Floats, start: Floats | float, margin: Floats | float) -> Floats:
-    """Unchanged up to `start`, and then approaching `start + margin`."""
-    beyond = np.maximum(values - start, 0)
-    return values - beyond + beyond / (1 + beyond / margin)
 
 
 def _rescaled(lpt: Floats, curves: Floats) -> Floats:

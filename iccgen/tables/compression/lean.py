@@ -5,16 +5,12 @@ import math
 import numpy as np
 
 from iccgen.arrays import Floats
-from iccgen.color.lab import chroma, hue
+from iccgen.color.lab import chroma, hue, with_lightness
 from iccgen.lut.table import apply_curves
-from iccgen.tables.compression.shadows import with_lightness
 from iccgen.tables.gamut.outline import LIGHTNESSES, cusps, softened
 
 MOST_LIFT = 4.5  # L*. With more, a ramp from a dark primary to white would begin by darkening
-LEAN_SHARE = 0.8  # of the way to the printer's cusp, for a hue that it cannot print there at all
-PIVOT = (
-    60  # colours this much L* beyond the source's cusp, on the way it moves, stay where they are
-)
+PIVOT = 90  # L* from the source's cusp, the way that it moves, at which colours stay put
 ONSET = 0.6  # of the cusp's chroma: below it the lean fades quickly, which spares the core
 MOST_SHARE = 1.6  # of the cusp's own lean, for colours far beyond it
 
@@ -30,7 +26,7 @@ class Lean:
         lack = softened(np.maximum(1 - room / cusp_chroma, 0), 2)
         gap = cusps(printer)[0] - cusp
         most = np.where(gap > 0, MOST_LIFT, most_darkening)
-        shift = LEAN_SHARE * lack * most * np.tanh(gap / most)
+        shift = lack * most * np.tanh(gap / most)
         squeeze = np.minimum(np.abs(shift) / PIVOT, 0.5)
         self._by_hue = (shift + squeeze * cusp, squeeze, cusp_chroma)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from iccgen.arrays import Floats
+from iccgen.color.lab import with_lightness
 
 # Lightness is left alone from about this much above the printer's black. Lower would flatten the
 # shadows, and higher would lighten the mid-tones.
@@ -42,9 +43,3 @@ class Tint:
     def _offset(self, lpt: Floats) -> Floats:
         depth = np.clip(1 - (lpt[:, 0] - self._black[0]) / TINT_DEPTH, 0, 1)
         return np.outer(np.insert(self._black[1:], 0, 0), depth * np.sqrt(depth)).T
-
-
-def with_lightness(lpt: Floats, lightness: Floats) -> Floats:
-    result = lpt.copy(order="F")
-    result[:, 0] = lightness
-    return result

@@ -3,10 +3,10 @@
 import numpy as np
 
 from iccgen.arrays import Floats
-from iccgen.color.lab import chroma
+from iccgen.color.lab import chroma, with_lightness
 from iccgen.tables.compression.knee import Knee
 from iccgen.tables.compression.lean import Lean
-from iccgen.tables.compression.shadows import Lift, Tint, with_lightness
+from iccgen.tables.compression.shadows import Lift, Tint
 from iccgen.tables.compression.style import Style
 from iccgen.tables.gamut.nearness import yellowness
 from iccgen.tables.gamut.outline import HUES, LIGHTNESSES, outline

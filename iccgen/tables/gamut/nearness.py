@@ -13,7 +13,7 @@ CHROMA_WEIGHT = 0.57
 HUE_WEIGHT = 2.5
 HUE_ONSET = 5  # the chroma by which a colour has a hue worth keeping
 # Dark vivid colours weigh chroma less. They would be lifted so far to gain it that ramps reverse.
-DARK_HALVING = 100  # the chroma at which its weight is halved
+DARK_HALVING = 160  # the chroma at which its weight is halved
 DARK_LIGHTNESS = (55, 85)  # fully below the first, and not at all above the second
 
 # A screen's yellow is lighter and greener than any ink. Held to both, it would print pale.

@@ -6,15 +6,21 @@ import numpy as np
 
 from iccgen.arrays import Floats
 from iccgen.color.ipt import lab_to_lpt
-from iccgen.color.lab import chroma
+from iccgen.color.lab import chroma, hue
 from iccgen.device import DeviceSpace
 from iccgen.lut import IDENTITY, Lut, decode_lab
 from iccgen.lut.table import apply_curves, inverse_curve
 from iccgen.tables.gamut import samples
 from iccgen.tables.gamut.nearness import nearness_weights
+from iccgen.tables.gamut.outline import HUES, cusps, outline
+from iccgen.tables.inverse.limits import within_limits
 from iccgen.tables.inverse.pointwise import Goal
 from iccgen.tables.inverse.response import Response
+from iccgen.tables.smoothing import rolled_off
 
+# Chroma counts in full until this far past the printer's most vivid, and then for this much more.
+BEYOND_CUSP = 14
+BEYOND_MARGIN = 24
 TINT_WEIGHTS = np.geomspace(0.1, 10, 40, dtype=np.float32)  # from the darkest black to a neutral
 # The L* that black may give up to lose its tint. An RGB driver's own black is the one users expect.
 RGB_BLACK_ALLOWANCE = 0.2
@@ -39,12 +45,10 @@ class Gamut:
         self.node_lpt = lab_to_lpt(lab)
         self.lab, self.lpt = Response(forward, lab), Response(forward, self.node_lpt)
         self.candidates = samples.landmarks(space)
+        self.skin_lpt = self.lpt.colors(samples.on_skin(space, samples.OUTLINE_COUNT)).T
+        self._cusp_chroma = cusps(outline(self.skin_lpt))[1]
         self.black_device = self._black()
         self.black_lab = self.lab.colors(self.black_device[:, None])[:, 0].astype(float)
-
-    def skin_lpt(self) -> Floats:
-        """Enough colours on the skin to outline it: (n, 3)."""
-        return self.lpt.colors(samples.on_skin(self.space, samples.OUTLINE_COUNT)).T
 
     def evened(self, device: Floats) -> Floats:
         """True device values, shaped (n, channels), as the solvers take them."""
@@ -53,6 +57,10 @@ class Gamut:
     def nearest_goal(self, lpt: Floats) -> Goal:
         """The goal of printing the nearest colour to each of `lpt`, shaped (n, 3)."""
         lpt = lpt.astype(np.float32, order="F")
+        # A skin is not convex. Seen from afar, its nearest point would jump between hues.
+        radius = chroma(lpt) + 1e-6
+        cusp = np.interp(hue(lpt), HUES, self._cusp_chroma, period=2 * np.pi)
+        lpt[:, 1:] *= (rolled_off(radius, cusp + BEYOND_CUSP, BEYOND_MARGIN) / radius)[:, None]
         return Goal(self.space, self.lpt, lpt.T, nearness_weights(lpt))
 
     def _black(self) -> Floats:
@@ -61,6 +69,9 @@ class Gamut:
         weights[1:] *= TINT_WEIGHTS
         goal = Goal(self.space, self.lab, np.zeros((3, len(TINT_WEIGHTS)), np.float32), weights)
         starts = goal.best_of(self.candidates)
+        if (black := self.space.black_channel) is not None:
+            starts[black] = self.space.black_limit
+            starts = within_limits(self.space, starts)
         blacks = np.hstack([starts, goal.approach(starts, steps=30)])
         lab = self.lab.colors(blacks).T
         allowance = RGB_BLACK_ALLOWANCE if self.space.additive else INK_BLACK_ALLOWANCE

@@ -22,12 +22,12 @@ def landmarks(space: DeviceSpace) -> Floats:
 
 def inside(space: DeviceSpace, count: int) -> Floats:
     """(channels, count)."""
-    return within_limits(space, _even_points(count, space.size) * space.upper[:, None].astype("f4"))
+    return within_limits(space, even_points(count, space.size) * space.upper[:, None].astype("f4"))
 
 
 def near_grey(space: DeviceSpace, count: int) -> Floats:
     """Values whose coloured inks are about equal, where the eye is keenest and drivers crease."""
-    level, *points = _even_points(count, space.size + 1)
+    level, *points = even_points(count, space.size + 1)
     device = np.array(points) * space.upper[:, None].astype("f4")
     colored = np.arange(space.size) != space.black_channel
     device[colored] = level**1.5 + GREY_SPREAD * (device[colored] - 0.5)
@@ -37,7 +37,7 @@ def near_grey(space: DeviceSpace, count: int) -> Floats:
 def on_skin(space: DeviceSpace, count: int, dimensions: int = 2) -> Floats:
     """About `count` values on the faces (or with 1, the edges) that bound the gamut."""
     faces = _faces(space, dimensions)
-    points = _even_points(count // len(faces), dimensions)
+    points = even_points(count // len(faces), dimensions)
     # Denser towards the edges, where gamuts are sharpest.
     points = (points + (1 - np.cos(np.pi * points)) / 2) / 2
     device = np.repeat(np.array(faces, np.float32).T[..., None], points.shape[1], -1)
@@ -71,7 +71,7 @@ def _is_outer(face: Floats, black: int | None) -> bool:
     return bool((inks == 0).any() and (face[black] == 0 or (inks == 1).any()))
 
 
-def _even_points(count: int, dimensions: int) -> Floats:
+def even_points(count: int, dimensions: int) -> Floats:
     """Roberts's low-discrepancy sequence: steps by powers of the generalised golden ratio."""
     ratio = 2.0
     for _ in range(30):

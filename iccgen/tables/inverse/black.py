@@ -27,16 +27,17 @@ class BlackRule:
         )
 
     def aim(self, lab: Floats, black_lightness: float) -> Floats:
-        """K from 0 to 1 for colours shaped (n, 3)."""
+        """K up to 1 for colours shaped (n, 3). Below 0 before the start, to leave no trace."""
         progress = self._progress(lab, black_lightness) ** 2
         gain = (self.strength / (104 - self.strength)) ** 2
         on_grey = gain * progress / (1 + (gain - 1) * progress + 1e-6)
-        return (on_grey / (1 + (chroma(lab) / (self.width + 5)) ** 4)).astype(np.float32)
+        aim = on_grey / (1 + (chroma(lab) / (self.width + 5)) ** 4)
+        return np.where(progress > 0, aim, -0.1).astype(np.float32)
 
     def leeway(self, lab: Floats, black_lightness: float) -> Floats:
         """From 1 where K may exceed the aim for smoothness, to 0 in greys before the start."""
         early = np.clip(1.2 - 3 * self._progress(lab, black_lightness), 0, 1)
-        return (1 - early / (1 + (chroma(lab) / 25) ** 4)).astype(np.float32)
+        return (1 - early * np.clip(2 - chroma(lab) / 18, 0, 1)).astype(np.float32)
 
     def _progress(self, lab: Floats, black_lightness: float) -> Floats:
         darkness = 100 * (100 - lab[:, 0]) / (100 - black_lightness)

@@ -24,6 +24,11 @@ def clipping_table(space: DeviceSpace, axes: Axes, nodes: Floats, drive: Sequenc
     nodes = np.clip(nodes, -OVERSHOOT, 1 + OVERSHOOT)
     white = axes.greys[-1]
     nodes[:, white] = space.ink(np.minimum(space.ink(nodes[:, white]), -WHITE_OVERSHOOT))
+    if (black := space.black_channel) is not None:
+        # K never falls as grey darkens. Lowering it in the lighter greys keeps the ink limit.
+        greys = nodes[black, axes.greys]
+        most = np.where(greys < space.black_limit, np.maximum(greys, 0), np.inf)
+        nodes[black, axes.greys] = np.minimum(greys, np.minimum.accumulate(most))
     grid = (nodes.T.reshape(*axes.shape, -1) + OVERSHOOT) / (1 + 2 * OVERSHOOT)
     curves = np.minimum(
         apply_curves(tuple(drive), _RAMP[:, None].repeat(space.size, 1)), space.upper

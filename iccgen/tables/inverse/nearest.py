@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from iccgen.arrays import Floats
-from iccgen.color.ipt import lab_to_lpt
+from iccgen.color.ipt import plausible_lpt
 from iccgen.tables.gamut.printable import Gamut
 from iccgen.tables.inverse import blocks
 from iccgen.tables.inverse.axes import Axes
@@ -26,7 +26,7 @@ class Nearest:
 
 def nearest_to_nodes(gamut: Gamut, axes: Axes, rule: BlackRule) -> Nearest:
     coarse, black_lightness = axes.resized(COARSE_SIZE), gamut.black_lab[0]
-    goal = gamut.nearest_goal(lab_to_lpt(coarse.lab))
+    goal = gamut.nearest_goal(plausible_lpt(coarse.lab))
     aim = rule.aim(coarse.lab, black_lightness)
     device = goal.approach(goal.best_of(gamut.candidates, aim), steps=6, black_aim=aim)
 
@@ -34,7 +34,7 @@ def nearest_to_nodes(gamut: Gamut, axes: Axes, rule: BlackRule) -> Nearest:
     needed = np.zeros_like(aim)
     if (black := gamut.space.black_channel) is not None:
         for _ in range(3):
-            needed = np.maximum(device[black] - aim, 0).reshape(coarse.shape)
+            needed = np.maximum(device[black] - np.maximum(aim, 0), 0).reshape(coarse.shape)
             needed = blur(needed, [BLACK_SPREAD] * 3).ravel() * rule.leeway(
                 coarse.lab, black_lightness
             )
@@ -42,7 +42,7 @@ def nearest_to_nodes(gamut: Gamut, axes: Axes, rule: BlackRule) -> Nearest:
 
     lab = axes.lab
     refine = coarse.interpolator(lab)
-    goal = gamut.nearest_goal(lab_to_lpt(lab))
+    goal = gamut.nearest_goal(plausible_lpt(lab))
     aim = rule.aim(lab, black_lightness) + refine @ needed
     device = goal.approach((refine @ device.T).T.copy(), steps=3, black_aim=aim)
     colors, slopes = gamut.lpt.linearized(device)

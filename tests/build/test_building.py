@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+
+from iccgen.build import build_profile, fit_printer
+from iccgen.build.ink_limit import choose_ink_limit
+from iccgen.color.difference import delta_e
+from iccgen.color.lab import xyz_to_lab
+from iccgen.errors import SettingsError
+from iccgen.measurements import Measurements, read_measurements
+from iccgen.settings import Settings
+from tests.printers import built, measured
+from tests.support import CMYK_FIXTURE, LAB, SHARED_DATA, lcms, needs_shared
+from tools.virtual_printer import PRINTERS
+
+
+def test_the_model_predicts_what_the_profile_says():
+    result, device = built("glossy"), np.random.default_rng(1).random((5, 100, 3))
+    assert delta_e(result.model.predict(device), lcms(device, result.to_bytes(), LAB)).mean() < 0.05
+    assert result.model.predict([1, 1, 1]) == pytest.approx([100, 0, 0], abs=1e-3)
+
+
+@pytest.mark.parametrize("device", [[255, 128, 0], [0.5, 0.5], [np.nan, 0, 0]])
+def test_the_model_refuses_values_that_are_not_the_device_s(device):
+    with pytest.raises(SettingsError):
+        built("glossy").model.predict(device)
+
+
+@pytest.mark.parametrize("name", ["glossy", "press"])
+def test_the_expected_error_is_that_of_new_patches(name):
+    result = built(name)
+    device = np.random.default_rng(5).random((500, result.model.space.size))
+    errors = delta_e(result.model.predict_absolute(device), PRINTERS[name].measure(device, seed=9))
+    assert result.fit.errors.mean() == pytest.approx(errors.mean(), rel=0.4)
+
+
+def test_paper_is_inferred_where_it_was_not_measured():
+    printer = PRINTERS["glossy"]
+    device = np.vstack([np.random.default_rng(6).random((400, 3)), np.full(3, 0.96)])
+    fit = fit_printer(Measurements.from_arrays("rgb", device, lab=printer.measure(device)))
+    assert delta_e(xyz_to_lab(fit.model.paper_xyz), printer.true_lab(np.ones((1, 3)))) < 1
+
+
+def test_misreads_are_left_out_unless_kept():
+    patches = measured("glossy")
+    lab = patches.absolute_lab
+    lab[400, 0] -= 15
+    spoiled = Measurements.from_arrays("rgb", patches.device, lab=lab)
+    assert [misread.row for misread in fit_printer(spoiled).misreads] == [400]
+    assert fit_printer(spoiled, Settings(keep_misreads=True)).kept.all()
+
+
+def test_ridge_says_that_it_needs_three_channels():
+    with pytest.raises(SettingsError, match="three channels"):
+        build_profile(measured("press"), Settings(method="ridge"))
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"method": "spline"}, {"grid": 2}, {"ink_limit": 3}, {"ridge": float("nan")}]
+)
+def test_wrong_settings_are_named(wrong):
+    with pytest.raises(SettingsError, match=next(iter(wrong))):
+        Settings(**wrong)
+
+
+def test_the_ink_limit_is_the_user_s_or_the_file_s_or_the_paper_s(tmp_path):
+    coated = read_measurements(CMYK_FIXTURE)
+    stated = tmp_path / "stated.ti3"
+    stated.write_bytes(
+        CMYK_FIXTURE.read_bytes().replace(
+            b"NUMBER_OF_FIELDS", b'TOTAL_INK_LIMIT "270"\nNUMBER_OF_FIELDS'
+        )
+    )
+    assert choose_ink_limit(read_measurements(stated), 330).percent == 330
+    assert choose_ink_limit(read_measurements(stated), None).percent == 270
+    assert choose_ink_limit(coated, None).percent == 300
+    assert choose_ink_limit(coated.select(coated.device.sum(1) < 2.601), None).percent == 260
+    assert choose_ink_limit(measured("newsprint"), None).percent <= 260
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["IFRA26L.txt", "TR002.ti3"])
+def test_real_newsprint_gets_a_newsprint_limit(name):
+    assert choose_ink_limit(read_measurements(SHARED_DATA / "cmyk" / name), None).percent == 240

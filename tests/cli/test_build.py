@@ -1,0 +1,126 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from iccgen.icc import read_profile
+from tests.support import CMYK_FIXTURE, FIXTURES, RGB_FIXTURE, run_iccgen
+
+FIXED_DATE = os.environ | {"SOURCE_DATE_EPOCH": "1700000000"}
+
+
+@pytest.fixture
+def chart(tmp_path):
+    return shutil.copy(RGB_FIXTURE, tmp_path / "chart.ti3")
+
+
+def assert_refused(run, words):
+    assert (run.returncode, words in run.stderr, "Traceback" in run.stderr) == (2, True, False), (
+        run.stderr
+    )
+
+
+def test_the_profile_goes_beside_the_input_and_replaces_nothing(chart):
+    run = run_iccgen("build", chart, "--grid", 9)
+    profile = chart.with_suffix(".icc")
+    assert [line[:15].strip() for line in run.stdout.splitlines()] == [
+        "Read",
+        "Paper",
+        "Black",
+        "Expected error",
+        "Profile",
+    ]
+    assert "600 RGB patches" in run.stdout
+    assert read_profile(profile).description == "chart"
+
+    before = profile.read_bytes()
+    assert_refused(run_iccgen("build", chart), "exists")
+    assert profile.read_bytes() == before
+
+
+def test_an_input_is_never_the_output(chart):
+    assert_refused(run_iccgen("build", chart, "-o", chart), "is an input")
+    assert_refused(run_iccgen("build", chart, "--report", chart), "is an input")
+    assert chart.read_bytes() == RGB_FIXTURE.read_bytes()
+    assert list(chart.parent.iterdir()) == [chart]
+
+
+def test_builds_repeat_to_the_byte_and_so_does_a_rebuild_from_the_profile(tmp_path):
+    first, second = tmp_path / "first.icc", tmp_path / "second.icc"
+    names = ["--description", "Hahnemühle 写真 🖨", "--maker", "Ünï", "--model", "π", "--grid", 17]
+    run_iccgen("build", RGB_FIXTURE, *names, "-o", first, env=FIXED_DATE)
+    run_iccgen("build", first, *names, "-o", second, env=FIXED_DATE | {"OMP_NUM_THREADS": "1"})
+    assert first.read_bytes() == second.read_bytes()
+    assert read_profile(first).description == "Hahnemühle 写真 🖨"
+
+
+def test_a_new_ink_limit_is_one_command(cmyk_profile, tmp_path):
+    run = run_iccgen(
+        "build",
+        cmyk_profile,
+        "--ink-limit",
+        260,
+        "--grid",
+        9,
+        "--no-embed-measurements",
+        "-o",
+        tmp_path / "new.icc",
+    )
+    assert "260%, as asked" in run.stdout
+    assert "targ" not in read_profile(tmp_path / "new.icc").tags
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([CMYK_FIXTURE, "--method", "ridge"], "three channels"),
+        ([RGB_FIXTURE, "--grid", 500], "grid"),
+        ([RGB_FIXTURE, "--source-gamut", "nonesuch"], "adobe-rgb"),
+        ([RGB_FIXTURE, "--ridge", 1], "--method ridge"),
+        ([FIXTURES], "--each"),
+        (["missing.ti3"], "missing.ti3"),
+    ],
+)
+def test_refusals_name_the_cause_and_write_nothing(arguments, words, tmp_path):
+    assert_refused(run_iccgen("build", *arguments, "-o", tmp_path / "out.icc"), words)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_folder_of_papers_goes_on_past_a_bad_file(chart, tmp_path):
+    shutil.copy(FIXTURES / "simulated-gray.ti3", tmp_path / "mono.TI3")
+    (tmp_path / "broken.txt").write_text("nothing to see")
+    run = run_iccgen("build", "--each", tmp_path, "--grid", 9, "-o", tmp_path / "out")
+    assert_refused(run, "broken.txt")
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["chart.icc", "mono.icc"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX resource limits")
+def test_a_full_disk_leaves_nothing(chart):
+    import resource
+
+    def fill():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+
+    assert_refused(run_iccgen("build", chart, "--grid", 9, preexec_fn=fill), "cannot be written")
+    assert list(chart.parent.iterdir()) == [chart]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe")
+def test_ctrl_c_leaves_nothing(tmp_path):
+    pipe = tmp_path / "chart.ti3"
+    os.mkfifo(pipe)
+    command = [sys.executable, "-m", "iccgen", "build", pipe]
+    with subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        pipe.write_bytes(RGB_FIXTURE.read_bytes())  # returns once the build is reading
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+    assert list(tmp_path.iterdir()) == [pipe]

@@ -1,0 +1,156 @@
+"""The faults that users report of other profilers' intents, judged by what the printer prints."""
+
+import colour
+import imagecodecs
+import numpy as np
+import pytest
+from PIL import Image
+
+from iccgen.color.difference import delta_e
+from iccgen.color.lab import D50, chroma, lab_to_xyz
+from iccgen.color.rgb import D65, RGB_SPACES, adaptation
+from tests.printers import built, printed, profile
+from tests.support import LAB, PERCEPTUAL, RELATIVE, SATURATION, SRGB, lcms
+
+INTENTS = pytest.mark.parametrize("intent", [PERCEPTUAL, RELATIVE, SATURATION])
+PAPERS = pytest.mark.parametrize("name", ["glossy", "tinted-black", "press", "newsprint"])
+PRIMARIES = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 1, 1], [0, 0, 1], [1, 0, 1]], float)
+STEPS = np.linspace(0, 1, 64)[:, None]
+SKIN = np.array([[65, 18, 18], [75, 12, 17], [55, 16, 22], [85, 7, 12]], float)
+
+
+def proof(name, colors, intent, source=SRGB, compensate=False, **settings):
+    data = profile(name, **settings)
+    return lcms(lcms(colors, source, data, intent, compensate), data, LAB)
+
+
+def oklab_hue(lab):
+    """Oklab is a hue-linear space that the mapping does not use."""
+    oklab = colour.XYZ_to_Oklab(lab_to_xyz(lab) @ adaptation(D50, D65).T)
+    return np.degrees(np.arctan2(oklab[..., 2], oklab[..., 1]))
+
+
+def hue_turn(first, second):
+    return np.abs((oklab_hue(first) - oklab_hue(second) + 180) % 360 - 180)
+
+
+@INTENTS
+@PAPERS
+def test_greys_stay_neutral_until_close_to_black(name, intent):
+    greys = proof(name, np.linspace(0, 1, 256)[:, None].repeat(3, 1), intent)
+    assert chroma(greys[greys[:, 0] > greys[0, 0] + 10]).max() < (0.6 if intent == RELATIVE else 0.3)
+    assert (np.maximum.accumulate(greys[:, 0]) - greys[:, 0]).max() < 0.05
+
+
+@INTENTS
+@PAPERS
+def test_vivid_blues_and_pale_skies_keep_their_hue(name, intent):
+    blues = np.array([[0, 0, 1], [0, 0.2, 0.9], [0.1, 0.4, 1], [0.55, 0.75, 1], [0.7, 0.85, 1]])
+    turns = oklab_hue(proof(name, blues, intent)) - oklab_hue(lcms(blues, SRGB, LAB))
+    assert turns.max() < 3  # towards purple
+    assert turns[:2].min() > -13  # IPT and Oklab themselves differ by 11° on sRGB's blue
+    assert turns[2:].min() > -7
+
+
+@pytest.mark.parametrize("intent", [PERCEPTUAL, RELATIVE])
+@pytest.mark.parametrize("name", ["glossy", "press"])
+def test_hue_holds_in_a_second_space(name, intent):
+    colors = np.random.default_rng(1).random((3000, 3))
+    source, result = lcms(colors, SRGB, LAB), proof(name, colors, intent)
+    assert np.percentile(hue_turn(source, result)[chroma(result) > 15], 95) < 4
+
+
+@INTENTS
+@pytest.mark.parametrize("name", ["glossy", "press"])
+def test_yellow_is_neither_pale_nor_green(name, intent):
+    yellow, ink = proof(name, PRIMARIES[1:2], intent)[0], lcms(PRIMARIES[1:2], SRGB, LAB)[0]
+    most = chroma(printed(name, np.array([[1.0, 1, 0] if name == "glossy" else [0, 0, 1.0, 0]])))[0]
+    assert chroma(yellow) > 0.75 * min(most, chroma(ink))
+    assert oklab_hue(yellow) < oklab_hue(ink) + 2
+
+
+@pytest.mark.parametrize(("intent", "slack"), [(PERCEPTUAL, 0.1), (RELATIVE, 1), (SATURATION, 1)])
+@pytest.mark.parametrize("name", ["glossy", "press", "newsprint"])
+def test_ramps_never_run_backwards(name, intent, slack):
+    up = PRIMARIES[:, None] * STEPS
+    for ramps in (up, PRIMARIES[:, None] + (1 - PRIMARIES[:, None]) * STEPS):
+        lightness = proof(name, ramps, intent, compensate=True)[..., 0]
+        assert (np.maximum.accumulate(lightness, 1) - lightness).max() < slack
+
+
+@PAPERS
+def test_rainbows_do_not_band(name):
+    rainbow = PRIMARIES[:, None] * (1 - STEPS) + np.roll(PRIMARIES, -1, 0)[:, None] * STEPS
+    for level in (rainbow / 2, rainbow, 0.5 + rainbow / 2):
+        assert np.linalg.norm(np.diff(proof(name, level, PERCEPTUAL), 2, 1), axis=-1).max() < 1.5
+
+
+@pytest.mark.parametrize("name", ["glossy", "press"])
+def test_perceptual_leaves_skin_and_the_core_nearly_alone(name):
+    space = built(name).model.space
+    core = printed(name, space.ink(np.random.default_rng(2).random((500, space.size)) * 0.6))
+    core = core[core[:, 0] > 45] * [1, 0.6, 0.6]
+    assert delta_e(proof(name, SKIN, PERCEPTUAL, LAB), SKIN).max() < 1
+    assert delta_e(proof(name, core, PERCEPTUAL, LAB), core).mean() < 0.5
+
+
+@pytest.mark.parametrize("space", RGB_SPACES)
+def test_wide_spaces_do_not_posterise(space):
+    ramps = PRIMARIES[:, None] + (1 - PRIMARIES[:, None]) * np.linspace(0.1, 1, 16)[:, None]
+    source = RGB_SPACES[space].to_lab(np.concatenate([ramps, ramps * 0.6]))
+    result = proof("glossy", source, PERCEPTUAL, LAB)
+    kept = delta_e(result[:, 1:], result[:, :-1]) / delta_e(source[:, 1:], source[:, :-1])
+    encodable = (np.abs(source[..., 1:]) < 127).all(-1)  # a CMM clips the rest before the table
+    assert kept[encodable[:, 1:] & encodable[:, :-1]].min() > 0.1
+
+
+@pytest.mark.parametrize("name", ["glossy", "press"])
+def test_saturation_reaches_the_edge(name):
+    data = profile(name)
+    device = lcms(PRIMARIES, SRGB, data, SATURATION)[:, :3]
+    assert np.minimum(device, 1 - device).min(1).max() < 0.06
+    assert (
+        chroma(proof(name, PRIMARIES, SATURATION)).mean()
+        > 1.05 * chroma(proof(name, PRIMARIES, PERCEPTUAL)).mean()
+    )
+
+
+@PAPERS
+def test_a2b0_undoes_b2a0(name):
+    data, colors = profile(name), np.random.default_rng(3).uniform(0.15, 0.85, (2000, 3))
+    back = lcms(lcms(colors, SRGB, data, PERCEPTUAL), data, LAB, PERCEPTUAL)
+    assert delta_e(back, lcms(colors, SRGB, LAB)).mean() < 0.8
+
+
+@pytest.mark.parametrize("compensate", [False, True])
+@pytest.mark.parametrize("source_version", [2, 4])
+@pytest.mark.parametrize("intent", [PERCEPTUAL, RELATIVE])
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [("glossy", {}), ("glossy", {"icc_version": 2}), ("tinted-black", {}), ("newsprint", {})],
+)
+def test_image_black_is_the_printer_s_black(name, settings, intent, source_version, compensate):
+    source = bytearray(imagecodecs.cms_profile("srgb"))
+    source[8] = source_version
+    result = built(name, **settings)
+    device = (
+        np.random.default_rng(4).uniform(-0.3, 1.3, (20000, result.model.space.size)).clip(0, 1)
+    )
+    limit = result.ink_limit.percent / 100 if result.ink_limit else 3
+    darkest = lcms(device[device.sum(1) <= limit], result.to_bytes(), LAB)[:, 0].min()
+    black = proof(name, np.zeros((1, 3)), intent, bytes(source), compensate, **settings)[0]
+    assert black[0] - darkest < (1.5 if result.ink_limit else 0.5)
+
+
+def test_the_source_gamut_decides_how_much_is_compressed(tmp_path):
+    muted = np.random.default_rng(5).integers(70, 190, (60, 60, 3), np.uint8)
+    Image.fromarray(muted).save(tmp_path / "muted.png")
+    (tmp_path / "srgb.icc").write_bytes(SRGB)
+    colors = muted.reshape(-1, 3) / 255
+
+    def vividness(*sources):
+        return chroma(proof("press", colors, PERCEPTUAL, source_gamut=sources, grid=17)).mean()
+
+    usual = vividness()
+    assert vividness("ProPhoto RGB") < usual < vividness(tmp_path / "muted.png")
+    assert vividness(tmp_path / "srgb.icc") == pytest.approx(usual, abs=0.02)
