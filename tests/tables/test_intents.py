@@ -38,7 +38,9 @@ def hue_turn(first, second):
 @PAPERS
 def test_greys_stay_neutral_until_close_to_black(name, intent):
     greys = proof(name, np.linspace(0, 1, 256)[:, None].repeat(3, 1), intent)
-    assert chroma(greys[greys[:, 0] > greys[0, 0] + 10]).max() < (0.6 if intent == RELATIVE else 0.3)
+    assert chroma(greys[greys[:, 0] > greys[0, 0] + 10]).max() < (
+        0.6 if intent == RELATIVE else 0.3
+    )
     assert (np.maximum.accumulate(greys[:, 0]) - greys[:, 0]).max() < 0.05
 
 
@@ -96,12 +98,15 @@ def test_perceptual_leaves_skin_and_the_core_nearly_alone(name):
 
 @pytest.mark.parametrize("space", RGB_SPACES)
 def test_wide_spaces_do_not_posterise(space):
-    ramps = PRIMARIES[:, None] + (1 - PRIMARIES[:, None]) * np.linspace(0.1, 1, 16)[:, None]
+    """Nearer its primaries, ProPhoto has colours that no eye sees and no profile can encode."""
+    ramps = (
+        PRIMARIES[:, None]
+        + (1 - PRIMARIES[:, None]) * np.linspace(0.3 * (space == "prophoto"), 1, 16)[:, None]
+    )
     source = RGB_SPACES[space].to_lab(np.concatenate([ramps, ramps * 0.6]))
     result = proof("glossy", source, PERCEPTUAL, LAB)
     kept = delta_e(result[:, 1:], result[:, :-1]) / delta_e(source[:, 1:], source[:, :-1])
-    encodable = (np.abs(source[..., 1:]) < 127).all(-1)  # a CMM clips the rest before the table
-    assert kept[encodable[:, 1:] & encodable[:, :-1]].min() > 0.1
+    assert kept.min() > 0.1
 
 
 @pytest.mark.parametrize("name", ["glossy", "press"])
