@@ -4,6 +4,7 @@ Each module of `commands` holds one function of its own name. They import the li
 function, so that `--help` does not wait for numpy.
 """
 
+import gc
 import pkgutil
 from importlib import import_module
 from typing import Annotated
@@ -19,6 +20,7 @@ REFUSED = 2  # as for a wrong call; 1 is left for a profile that fails its check
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
     try:
         application()()
     except IccgenError as error:

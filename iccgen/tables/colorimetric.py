@@ -63,7 +63,8 @@ def fitted_table(gamut: Gamut, nearest: Nearest) -> Lut:
     pulls = [_nearest_colors(gamut, nearest, outside), _printable_colors(gamut, nearest, balance)]
     if not space.additive:
         pulls.append(_pure_inks(gamut, axes))
-    smoothness = balance.smoothness * (1 + FAR_SMOOTHING * outside)
+    fineness = min(axes.shape[0] / 33, 1) ** 4  # a coarse grid is smooth by itself
+    smoothness = balance.smoothness * fineness * (1 + FAR_SMOOTHING * outside)
     nodes = fit_lattice(space, axes, nearest.device, pulls, smoothness, rounds=4, steps=6)
     return clipping_table(space, axes, nodes, gamut.drive)
 
