@@ -32,8 +32,7 @@ class Knee:
         return _rescaled(lpt, self._curves)
 
     def undo(self, lpt: Floats) -> Floats:
-        rows = [np.interp(CHROMAS, row, CHROMAS) for row in self._curves.reshape(-1, len(CHROMAS))]
-        inverse = np.reshape(rows, self._curves.shape)
+        inverse = _inverted(self._curves)
         return _rescaled(lpt, rolled_off(inverse, self._reach, UNDO_MARGIN * self._reach))
 
 
@@ -45,6 +44,13 @@ def _curve(share: Floats, excess: Floats, style: Style) -> Floats:
     line = rolled_off(style.edge + slope * (share - excess), style.edge, style.ceiling - style.edge)
     kept = style.gain * share
     return kept / (1 + (kept / np.maximum(line, knee)) ** KNEE_SHARPNESS) ** (1 / KNEE_SHARPNESS)
+
+
+def _inverted(curves: Floats) -> Floats:
+    """The inverse of every curve, by laying them end to end as one."""
+    starts = 2 * CHROMAS[-1] * np.arange(curves[..., 0].size).reshape(*curves.shape[:-1], 1)
+    wanted = starts + np.minimum(CHROMAS, curves[..., -1:])
+    return np.interp(wanted, (starts + curves).ravel(), np.resize(CHROMAS, curves.size))
 
 
 def _rescaled(lpt: Floats, curves: Floats) -> Floats:
