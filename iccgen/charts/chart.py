@@ -1,7 +1,7 @@
 """A finished chart, and the files that it saves."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from iccgen.charts.folder import write_folder
@@ -21,7 +21,9 @@ PROFILE_NAME = "profile.icc"
 class Chart(Plan):
     """Patches to print: `device` has their values, from 0 to 1."""
 
-    profile: bytes | None = None  # the one that a verification chart tests
+    profile: bytes | None = field(
+        default=None, repr=False
+    )  # the one that a verification chart tests
 
     @property
     def pages(self) -> int:

@@ -1,6 +1,5 @@
 """Scoring a measured verification chart against the colours that were asked for."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -42,10 +41,9 @@ def verify_chart(
         )
     measured = load(measurements, condition, illuminant)
     rows = _patch_rows(chart, measured, folder)
-    check = check_profile(
+    return check_profile(
         folder / PROFILE_NAME, against=measured, limits=limits, aims=chart.expected_lab[rows]
     )
-    return replace(check, sources=(*check.sources, *folder.iterdir()))
 
 
 def _patch_rows(chart: Manifest, measured: Measurements, folder: Path) -> Indices:

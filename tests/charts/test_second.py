@@ -92,6 +92,7 @@ def test_the_quick_update_picks_what_starting_afresh_would():
     factor, weights, noise = rng.normal(size=(30, 30)), rng.random(30), 0.5
     covariance = factor @ factor.T
     for pick in greedy._best(covariance, weights, noise, 10):
-        assert pick == np.argmax(weights @ covariance**2 / (covariance.diagonal() + noise))
+        elsewhere = covariance - np.diag(covariance.diagonal())
+        assert pick == np.argmax(weights @ elsewhere**2 / (covariance.diagonal() + noise))
         column = covariance[pick]
         covariance = covariance - np.outer(column, column) / (column[pick] + noise)

@@ -18,7 +18,7 @@ _NO_BLACK_WEIGHT, _LITTLE_BLACK, _PRESS_EMPHASIS = 3, 0.15, 0.7
 
 
 class Demand:
-    """An endless, even stream of device values within the ink limit."""
+    """An endless stream of device values. Each draw fills the gaps that earlier ones left."""
 
     def __init__(self, space: DeviceSpace) -> None:
         self.space = space

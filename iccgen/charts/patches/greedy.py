@@ -12,12 +12,13 @@ from scipy.linalg import cholesky, solve_triangular
 from iccgen.arrays import Floats, Indices
 from iccgen.models.rbf import RbfModel
 
-# Draws that many device values, with the weight of the error at each. They are both the candidates
-# and the places where error is counted.
+# Draws that many device values, with the weight of the error in Lab at each. They are both the
+# candidates and the places where error is counted.
 Sampler = Callable[[int], tuple[Floats, Floats]]
 
 CANDIDATES = 1500  # in each round; fresh draws keep the choice from fitting any one set
 ROUNDS = 4
+_LEAST_VARIANCE = 1e-4  # in squared Lab units; any less is rounding
 
 
 def choose(model: RbfModel, sample: Sampler, fixed: Floats, count: int) -> Floats:
@@ -26,6 +27,8 @@ def choose(model: RbfModel, sample: Sampler, fixed: Floats, count: int) -> Float
     for size in np.diff(np.linspace(0, count, ROUNDS + 1).astype(int)):
         candidates, weights = sample(CANDIDATES)
         covariance = _covariance_after(model, np.vstack([fixed, chosen]), candidates)
+        # The aim is the mean error, which is the root of the variance.
+        weights = weights / np.sqrt(covariance.diagonal().clip(_LEAST_VARIANCE))
         picks = _best(covariance, weights, model.noise_variance, size)
         chosen = np.vstack([chosen, candidates[picks]])
     return chosen
@@ -47,7 +50,8 @@ def _best(covariance: Floats, weights: Floats, noise: float, count: int) -> Indi
     picks = np.empty(count, int)
     for step in range(count):
         past = updates[:step]
-        scores = gains / variances
+        # What a candidate gains at its own place is left out, or it would count as a whole region.
+        scores = (gains - weights * (variances - noise) ** 2) / variances
         scores[picks[:step]] = -np.inf
         picks[step] = pick = scores.argmax()
         update = (covariance[pick] - past[:, pick] @ past) / np.sqrt(variances[pick])

@@ -13,6 +13,7 @@ from iccgen.models.rbf import RbfModel
 
 # Enough to pin down a drift that changes smoothly with colour; the new patches help with that too.
 _SHARED_PART, _FEWEST_SHARED, _MOST_SHARED = 0.05, 5, 16
+_GREY_SHARE = 0.015  # less than a first chart has, since greys can be favoured
 _FAVORED_SHARE = 0.7  # of the weight; the rest keeps the whole gamut improving
 _FAVORED_SPREAD = 0.02  # in device values: the neighbours of a favoured colour matter too
 
@@ -25,12 +26,12 @@ def second_patches(fit: Fit, space: DeviceSpace, count: int, favored: Floats | N
 
     def weighed(device: Floats, share: float) -> tuple[Floats, Floats]:
         device = printable(space, device)
-        weights = importance(space, device, model.predict(device))
+        weights = np.sqrt(importance(space, device, model.predict(device)))
         return device, weights * share / weights.sum()
 
     def sample(size: int) -> tuple[Floats, Floats]:
         if favored is None:
-            return weighed(demand.usual(size), 1)
+            return weighed(demand.usual(size, grey_share=_GREY_SHARE), 1)
         near = demand.rng.normal(demand.rng.choice(favored, size // 2), _FAVORED_SPREAD)
         rest = demand.usual(size // 2)
         device, weights = zip(weighed(near, _FAVORED_SHARE), weighed(rest, 1 - _FAVORED_SHARE))
