@@ -1,10 +1,7 @@
-"""LittleCMS between profiles' bytes: exactly in floats, or quickly through a grid."""
-
-from typing import Any
+"""LittleCMS between profiles' bytes, exactly, in floats."""
 
 import imagecodecs
 import numpy as np
-from numpy.typing import NDArray
 
 from iccgen.arrays import Floats
 from iccgen.errors import ProfileError, SettingsError
@@ -55,31 +52,23 @@ def convert(
         return np.empty(shape)
     row = np.ascontiguousarray(values, float).reshape(1, -1, CHANNELS[space]) * _scale(space)
     flags = _FLAGS.NOOPTIMIZE | _FLAGS.NOCACHE
-    result = _transform(row, source, target, intent, black_point_compensation, flags, outdtype="f8")
+    try:
+        result = imagecodecs.cms_transform(
+            row[..., 0] if space == "GRAY" else row,
+            source,
+            target,
+            colorspace=space.lower(),
+            outcolorspace=target_space.lower(),
+            outdtype="f8",
+            intent=INTENTS.index(intent),
+            flags=flags | _FLAGS.BLACKPOINTCOMPENSATION * black_point_compensation,
+        )
+    except imagecodecs.CmsError as cause:
+        raise ProfileError(
+            f"LittleCMS cannot convert {space} to {target_space} with the {intent} intent: "
+            "a profile is damaged, or has no table for that direction"
+        ) from cause
     return result.reshape(shape) / _scale(target_space)
-
-
-def convert_through_grid(
-    pixels: NDArray[Any],
-    source: bytes,
-    target: bytes,
-    intent: Intent,
-    *,
-    black_point_compensation: bool,
-    points: int,
-    out: NDArray[Any],
-) -> None:
-    """Convert 8-bit or 16-bit pixels, (n, channels), into the contiguous array `out`.
-
-    LittleCMS first samples the conversion at `points` values on each axis, and then interpolates.
-    Unless the intent is absolute, it forces white to white.
-    """
-    flags = _FLAGS.FORCE_CLUT | _FLAGS.NOCACHE | points << 16
-    row = out[None, :, 0] if out.shape[1] == 1 else out[None]
-    _transform(
-        pixels[None], source, target, intent, black_point_compensation, flags,
-        outdtype=out.dtype, out=row,
-    )  # fmt: skip
 
 
 def to_lab(
@@ -100,34 +89,6 @@ def from_lab(
     black_point_compensation: bool = False,
 ) -> Floats:
     return convert(lab, LAB, profile, intent, black_point_compensation=black_point_compensation)
-
-
-def _transform(
-    row: NDArray[Any],
-    source: bytes,
-    target: bytes,
-    intent: Intent,
-    compensate: bool,
-    flags: int,
-    **output: Any,
-) -> NDArray[Any]:
-    space, target_space = space_of(source), space_of(target)
-    try:
-        return imagecodecs.cms_transform(
-            row[..., 0] if space == "GRAY" else row,
-            source,
-            target,
-            colorspace=space.lower(),
-            outcolorspace=target_space.lower(),
-            intent=INTENTS.index(intent),
-            flags=flags | _FLAGS.BLACKPOINTCOMPENSATION * compensate,
-            **output,
-        )
-    except imagecodecs.CmsError as cause:
-        raise ProfileError(
-            f"LittleCMS cannot convert {space} to {target_space} with the {intent} intent: "
-            "a profile is damaged, or has no table for that direction"
-        ) from cause
 
 
 def _scale(space: str) -> float:

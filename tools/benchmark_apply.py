@@ -1,8 +1,9 @@
 """Time `iccgen apply` against LittleCMS's tificc and ArgyllCMS's cctiff, on Linux.
 
-    python -m tools.benchmark_apply printer.icc [--megapixels 50] [--runs 3] [--vivid]
+    python -m tools.benchmark_apply printer.icc [press.icc] [--megapixels 50] [--runs 5] [--vivid]
 
 The image is a simulated photograph in sRGB. The error is dE00 from exact conversion, on a sample.
+The output is the table of docs/apply.md.
 """
 
 import argparse
@@ -26,7 +27,7 @@ from iccgen.images.raster import from_unit, spans, to_unit
 SRGB = Path("/usr/share/color/icc/sRGB.icc")  # of icc-profiles-free; Argyll reads only v2
 
 
-def write_photograph(path: Path, source: Path, megapixels: float, bits: int, vivid: bool) -> str:
+def write_photograph(path: Path, source: Path, megapixels: float, bits: int, vivid: bool) -> None:
     """Smooth light and colour, with a sensor's noise. A vivid one holds most of sRGB's colours."""
     rng = np.random.default_rng(0)
     height = round((megapixels * 1e6 / 1.5) ** 0.5)
@@ -40,13 +41,12 @@ def write_photograph(path: Path, source: Path, megapixels: float, bits: int, viv
         noise = rng.standard_normal(smooth[rows].shape, "f4") * 0.006
         pixels[rows] = from_unit(smooth[rows] + noise, pixels.dtype)
     tifffile.imwrite(path, pixels, iccprofile=source.read_bytes(), rowsperstrip=16, metadata=None)
-    seen = np.zeros((256,) * 3, bool)
-    seen[tuple((pixels >> bits - 8).reshape(-1, 3).T)] = True
-    return f"{bits} bits, {pixels.nbytes / 1e6:.0f} MB, {seen.sum():,} colours in 8 bits"
 
 
 def measure(command: list[object], output: Path) -> tuple[float, float, float]:
     """Wall seconds, CPU seconds and peak megabytes."""
+    if not shutil.which(str(command[0])):
+        raise SystemExit(f"{command[0]} is not installed")
     output.unlink(missing_ok=True)
     start = time.perf_counter()
     quiet = subprocess.DEVNULL
@@ -65,36 +65,45 @@ def error(image: Path, output: Path, source: Path, profile: Path) -> str:
     return f"{errors.mean():.3f} | {np.quantile(errors, 0.99):.2f}"
 
 
+def commands(image: Path, source: Path, profile: Path, bits: int) -> dict[str, list[object]]:
+    """The same relative conversion by each program. The output's name goes last."""
+    return {
+        "iccgen": ["apply", image, "-p", profile, "--intent", "relative", "--no-bpc", "-o"],
+        "tificc": [f"-o{profile}", "-t1", f"-w{bits}", "-e", image],
+        "cctiff": ["-N", "-e", profile, "-ir", source, "-ir", profile, image],
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("profile", type=Path, help="a v2 printer profile, which all three read")
+    parser.add_argument("profiles", type=Path, nargs="+", help="v2, which all three programs read")
     parser.add_argument("--source", type=Path, default=SRGB, help="a v2 sRGB profile")
     parser.add_argument("--megapixels", type=float, default=50)
-    parser.add_argument("--runs", type=int, default=3, help="the fastest counts")
+    parser.add_argument("--runs", type=int, default=5, help="the fastest counts")
     parser.add_argument("--vivid", action="store_true", help="the worst case for 8 bits")
     options = parser.parse_args()
-    profile, source = options.profile, options.source
+    source = options.source
+    print("| Image | To | Program | Wall s | CPU s | Peak MB | Mean error | 99th percentile |")
+    print("|---" * 8 + "|")
     # A child's peak memory counts its parent's, so big arrays stay in another process.
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as aside:
+        # An installed package has its bytecode. A checkout gets it from the first run.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = folder
         image, output = Path(folder, "in.tif"), Path(folder, "out.tif")
         for bits in 8, 16:
             shape = (options.megapixels, bits, options.vivid)
-            print(aside.submit(write_photograph, image, source, *shape).result())
-            print("| Program | Wall s | CPU s | Peak MB | Mean error | 99th percentile |")
-            ours = ["apply", image, "-p", profile, "--intent", "relative", "--no-bpc", "-o"]
-            for name, arguments in {
-                "iccgen": ours,
-                "tificc": [f"-o{profile}", "-t1", f"-w{bits}", "-e", image],
-                "cctiff": ["-N", "-e", profile, "-ir", source, "-ir", profile, image],
-            }.items():
-                program = shutil.which(name, path=Path(sys.executable).parent) or shutil.which(name)
-                if not program:
-                    print(f"| {name} | not installed |")
-                    continue
-                runs = [measure([program, *arguments], output) for _ in range(options.runs)]
-                wall, cpu, peak = np.min(runs, 0)
-                errors = aside.submit(error, image, output, source, profile).result()
-                print(f"| {name} | {wall:.2f} | {cpu:.2f} | {peak:.0f} | {errors} |", flush=True)
+            aside.submit(write_photograph, image, source, *shape).result()
+            for profile in options.profiles:
+                space = cmm.space_of(profile.read_bytes())
+                case = f"{bits} bits, {image.stat().st_size / 1e6:.0f} MB | {space}"
+                for name, arguments in commands(image, source, profile, bits).items():
+                    program = shutil.which(name, path=Path(sys.executable).parent) or name
+                    runs = [measure([program, *arguments], output) for _ in range(options.runs)]
+                    figures = "{:.2f} | {:.2f} | {:.0f}".format(*np.min(runs, 0))
+                    errors = aside.submit(error, image, output, source, profile).result()
+                    print(f"| {case} | `{name}` | {figures} | {errors} |", flush=True)
+                    case = "|"
 
 
 if __name__ == "__main__":

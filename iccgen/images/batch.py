@@ -1,7 +1,7 @@
 """Image files in, image files out."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,7 +39,7 @@ def apply_profile_to_file(
 
 
 def apply_profile_to_files(
-    images: Sequence[PathLike],
+    images: PathLike | Iterable[PathLike],
     profile: ProfileSource,
     output: PathLike,
     settings: ApplySettings | None = None,
@@ -56,8 +56,9 @@ def apply_profile_to_files(
     """
     settings = settings or ApplySettings()
     conversion = Conversion.prepare(profile, settings)
-    sources = list({Path(image).absolute(): Path(image) for image in images}.values())
-    into_folder = len(images) != 1 or _is_folder(output)
+    given = [images] if isinstance(images, str | os.PathLike) else list(images)
+    sources = list({Path(image).absolute(): Path(image) for image in given}.values())
+    into_folder = len(given) != 1 or _is_folder(output) or not Path(output).suffix
     outputs = _outputs(sources, Path(output), into_folder, format)
     profiles = (profile, settings.source_profile, settings.display_profile)
     inputs = [*sources, *(Path(p) for p in profiles if isinstance(p, str | os.PathLike))]
@@ -88,13 +89,14 @@ def apply_profile_to_files(
 def _convert_file(
     image: Path, output: Path, conversion: Conversion, protected: list[Path]
 ) -> tuple[str, ...]:
-    file_format = format_of(output)
     with blaming(image):
-        pages = file_format.fit(read_image(image), conversion.outline)
-        pages = [conversion(pages.pop(0)) for _ in range(len(pages))]  # frees each as it goes
+        pages, file_format = read_image(image), format_of(output)
+        pages = file_format.fit(pages, conversion.outline)
+        results = [conversion(page) for page in pages]
         with writing(output, inputs=protected) as scratch:
-            left_out = file_format.write(scratch, pages, conversion.settings.quality)
-    return tuple(dict.fromkeys([*(note for page in pages for note in page.notes), *left_out]))
+            left_out = file_format.write(scratch, results, conversion.settings.quality)
+    notes = [note for result in results for note in result.outline.notes]
+    return tuple(dict.fromkeys(notes + left_out))
 
 
 def _is_folder(output: PathLike) -> bool:
@@ -107,7 +109,8 @@ def _outputs(images: list[Path], output: Path, into_folder: bool, format: str | 
     if format and not wanted:
         raise SettingsError(f"format must be jpeg, png or tiff, not {format!r}")
     if not into_folder:
-        if wanted and format_of(output) is not wanted:
+        named = format_of(output)
+        if wanted and named is not wanted:
             raise SettingsError(f"{output} is not the name of a {wanted.name} file")
         return [output]
     if output.suffix.lower() in FORMATS and not _is_folder(output):

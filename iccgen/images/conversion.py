@@ -9,9 +9,19 @@ from iccgen import cmm
 from iccgen.errors import ImageError, ProfileError
 from iccgen.images.distinct import by_distinct_colors
 from iccgen.images.profiles import ProfileSource, load_profile, source_of
-from iccgen.images.raster import Pixels, Raster, from_unit, full_scale, spans, to_unit
+from iccgen.images.raster import (
+    Converter,
+    Pixels,
+    Raster,
+    Result,
+    copy_channels,
+    from_unit,
+    full_scale,
+    rows_of,
+    to_unit,
+)
 from iccgen.images.settings import ApplySettings
-from iccgen.images.transform import Step, transform
+from iccgen.images.transform import Step, converter
 from iccgen.lut import decode_lab
 from iccgen.settings import Intent
 
@@ -41,30 +51,33 @@ class Conversion:
         return cls(settings, printer, target, None if chosen is None else load_profile(chosen))
 
     def outline(self, raster: Raster) -> Raster:
-        """The result with none of its pixels, to ask whether a format can hold it."""
+        """The result without its content, to ask whether a format can hold it."""
         space = cmm.space_of(self.target)
         depth = f"uint{self.settings.bits}" if self.settings.bits else raster.pixels.dtype
-        pixels = np.empty((0, 0, cmm.CHANNELS[space] + len(raster.extras)), depth)
+        shape = (*raster.pixels.shape[:2], cmm.CHANNELS[space] + len(raster.extras))
+        pixels = np.broadcast_to(np.zeros((), depth), shape)
         return replace(raster, pixels=pixels, space=space, profile=self.target)
 
-    def __call__(self, raster: Raster) -> Raster:
+    def __call__(self, raster: Raster) -> Result:
         source, notes = source_of(raster, self.source)
-        colors, extras = np.hsplit(raster.rows, [raster.channels])
+        colors = raster.rows[:, : raster.channels]
         notes += _check_range(colors)
         if source == self.printer and not self.settings.proof:
             notes += ("is already in this profile, so its values are unchanged",)
+        outline = replace(self.outline(raster), notes=raster.notes + notes)
+        like = outline.pixels[0, :, : outline.channels]
+        convert = by_distinct_colors(self._converter(source, colors), colors, like)
 
-        result = self.outline(raster)
-        rows = np.empty((len(colors), result.pixels.shape[-1]), result.pixels.dtype)
-        by_distinct_colors(partial(self._convert, source), colors, rows[:, : result.channels])
-        if raster.extras:
-            _copy(extras, rows[:, result.channels :])
-        pixels = rows.reshape(*raster.pixels.shape[:2], -1)
-        return replace(result, pixels=pixels, notes=raster.notes + notes)
+        def fill(lines: slice, out: Pixels) -> None:
+            before, after = rows_of(raster.pixels[lines]), rows_of(out)
+            convert(before[:, : raster.channels], after[:, : outline.channels])
+            if raster.extras:
+                _copy(before[:, raster.channels :], after[:, outline.channels :])
 
-    def _convert(self, source: bytes, colors: Pixels, out: Pixels) -> None:
+        return Result(outline, fill)
+
+    def _converter(self, source: bytes, colors: Pixels) -> Converter:
         settings = self.settings
-        colors = np.broadcast_to(colors, (len(colors), cmm.CHANNELS[cmm.space_of(source)]))
         steps = []
         if source != self.printer:  # a round trip would only blur values and remake the black
             compensate = settings.black_point_compensation
@@ -74,31 +87,34 @@ class Conversion:
             steps.append(
                 Step(self.printer, self.target, "absolute" if paper else "relative", False)
             )
-        if steps:
-            transform(colors, steps, out, exact=settings.exact)
-        else:
-            _copy(colors, out)
+        convert = converter(tuple(steps), colors, exact=settings.exact) if steps else _copy
         if settings.gamut_warning and source != self.printer:
-            self._mark_unprintable(source, colors, out)
+            return self._with_warning(convert, source, colors)
+        return convert
 
-    def _mark_unprintable(self, source: bytes, colors: Pixels, out: Pixels) -> None:
-        """Paint the colours that a colorimetric conversion would have to change."""
+    def _with_warning(self, convert: Converter, source: bytes, colors: Pixels) -> Converter:
+        """Also paint the colours that a colorimetric conversion would have to change."""
         intent: Intent = "absolute" if self.settings.intent == "absolute" else "relative"
         step = partial(Step, intent=intent, compensate=self.settings.black_point_compensation)
-        wanted, printed = np.empty((2, len(colors), 3), np.uint16)
-        there_and_back = [step(source, self.printer), step(self.printer, cmm.LAB)]
-        transform(colors, [step(source, cmm.LAB)], wanted, exact=self.settings.exact)
-        transform(colors, there_and_back, printed, exact=self.settings.exact)
-        for span in spans(len(colors)):
-            error = decode_lab(to_unit(wanted[span])) - decode_lab(to_unit(printed[span]))
+        through = partial(converter, pixels=colors, exact=self.settings.exact)
+        as_wanted = through((step(source, cmm.LAB),))
+        as_printed = through((step(source, self.printer), step(self.printer, cmm.LAB)))
+
+        def convert_and_paint(part: Pixels, out: Pixels) -> None:
+            wanted, printed = np.empty((2, len(part), 3), np.uint16)
+            convert(part, out)
+            as_wanted(part, wanted)
+            as_printed(part, printed)
+            error = decode_lab(to_unit(wanted)) - decode_lab(to_unit(printed))
             unprintable = np.linalg.norm(error, axis=1) > OUT_OF_GAMUT
-            out[span][unprintable] = WARNING_COLOR * full_scale(out.dtype)
+            out[unprintable] = WARNING_COLOR * full_scale(out.dtype)
+
+        return convert_and_paint
 
 
 def _copy(pixels: Pixels, out: Pixels) -> None:
-    for span in spans(len(pixels)):
-        same_depth = pixels.dtype == out.dtype
-        out[span] = pixels[span] if same_depth else from_unit(to_unit(pixels[span]), out.dtype)
+    same_depth = pixels if pixels.dtype == out.dtype else from_unit(to_unit(pixels), out.dtype)
+    copy_channels(np.broadcast_to(same_depth, out.shape), out)
 
 
 def _check_range(colors: Pixels) -> tuple[str, ...]:

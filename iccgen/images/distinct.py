@@ -1,87 +1,69 @@
 """Convert each distinct colour once. A photograph has far fewer colours than pixels."""
 
-import mmap
-from collections.abc import Callable
-from typing import TypeAlias
-
 import numpy as np
 
 from iccgen.arrays import Indices
-from iccgen.images.parallel import on_all_cores
-from iccgen.images.raster import Pixels, full_scale, spans
-
-Converter: TypeAlias = Callable[[Pixels, Pixels], None]  # fills its second argument
+from iccgen.images.raster import Converter, Pixels, copy_channels, full_scale
 
 _WORTHWHILE = 2**16  # pixels; fewer do not repay a table of 2**24 colours
-_SPAN = 2**17
 
 
-def by_distinct_colors(convert: Converter, pixels: Pixels, out: Pixels) -> None:
-    """Do what `convert(pixels, out)` does, through a table where the pixels can index one."""
-    if pixels.dtype.kind == "u" and pixels.shape[1] == 1:
-        _by_grey_levels(convert, pixels, out)
-    elif pixels.dtype == np.uint8 and pixels.shape[1] == 3 and len(pixels) > _WORTHWHILE:
-        _by_rgb_codes(convert, pixels, out)
-    else:
-        convert(pixels, out)
+def has_table(pixels: Pixels) -> bool:
+    """Whether these pixels can index a table: grey ones, and many of 8-bit RGB."""
+    count, channels = pixels.shape
+    if channels == 1:
+        return pixels.dtype.kind == "u"
+    return channels == 3 and pixels.dtype == np.uint8 and count > _WORTHWHILE
 
 
-def _by_grey_levels(convert: Converter, pixels: Pixels, out: Pixels) -> None:
+def by_distinct_colors(convert: Converter, pixels: Pixels, like: Pixels) -> Converter:
+    """`convert` for any part of `pixels`, through a table if it can be. `like` is an output."""
+    if not has_table(pixels):
+        return convert
+    if pixels.shape[1] == 3:
+        return _RgbTable(convert, like)
     levels = np.arange(full_scale(pixels.dtype) + 1, dtype=pixels.dtype)
-    table = np.empty((len(levels), out.shape[1]), out.dtype)
+    table = np.empty((len(levels), like.shape[1]), like.dtype)
     convert(levels[:, None], table)
-
-    def look_up(span: slice) -> None:
-        out[span] = table.take(pixels[span, 0], 0)
-
-    on_all_cores(look_up, spans(len(pixels), _SPAN))
+    return lambda part, out: copy_channels(table.take(part[:, 0], 0), out)
 
 
-def _by_rgb_codes(convert: Converter, pixels: Pixels, out: Pixels) -> None:
-    table = _table(convert, _codes_present(pixels), out)
+class _RgbTable:
+    """Each colour's result in one machine word, filled in when the colour is first met.
 
-    def look_up(span: slice) -> None:
-        words = table.take(_codes(pixels, span), mode="wrap")
-        _unpack(words, out[span])
+    Threads share it with no lock: at worst, two of them store the same word. So too, a result with
+    every bit set is only converted again.
+    """
 
-    on_all_cores(look_up, spans(len(pixels), _SPAN))
+    def __init__(self, convert: Converter, like: Pixels) -> None:
+        word = np.uint32 if like.shape[1] * like.itemsize <= 4 else np.uint64
+        self._convert, self._unknown = convert, np.iinfo(word).max
+        self._words = np.full(2**24, self._unknown, word)
+
+    def __call__(self, pixels: Pixels, out: Pixels) -> None:
+        codes = _codes(pixels)
+        words = self._words.take(codes, mode="wrap")  # the quickest mode
+        unknown = np.flatnonzero(words == self._unknown)
+        if len(unknown):
+            codes = codes.take(unknown)
+            self._learn(codes, out)
+            words[unknown] = self._words.take(codes)
+        copy_channels(words.view(out.dtype).reshape(len(out), -1), out)
+
+    def _learn(self, codes: Indices, like: Pixels) -> None:
+        ordered = np.sort(codes.astype("<u4"))
+        new = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+        words = np.zeros(len(new), self._words.dtype)
+        results = words.view(like.dtype).reshape(len(new), -1)[:, : like.shape[1]]
+        self._convert(new.view(np.uint8).reshape(-1, 4)[:, :3], results)
+        self._words[new] = words
 
 
-def _codes_present(pixels: Pixels) -> Pixels:
-    present = np.zeros(2**24, bool)
-
-    def mark(span: slice) -> None:
-        present[_codes(pixels, span)] = True
-
-    on_all_cores(mark, spans(len(pixels), _SPAN))
-    return np.flatnonzero(present).astype("<u4")
-
-
-def _table(convert: Converter, codes: Pixels, like: Pixels) -> Pixels:
-    """For each code, the converted pixel in one machine word."""
-    word = np.dtype(np.uint32 if like[0].nbytes <= 4 else np.uint64)
-    words = np.zeros(len(codes), word)
-    colors = codes.view(np.uint8).reshape(-1, 4)[:, :3]
-    convert(colors, words.view(like.dtype).reshape(len(codes), -1)[:, : like.shape[1]])
-    # Unlike numpy's own huge pages, these take memory only where there are colours.
-    table = np.frombuffer(mmap.mmap(-1, 2**24 * word.itemsize), word)
-    table[codes] = words
-    return table
-
-
-def _codes(pixels: Pixels, span: slice) -> Indices:
+def _codes(pixels: Pixels) -> Indices:
     """R + 256 G + 65536 B, read as overlapping words: far quicker than adding up the channels."""
-    part = pixels[span]
-    padded = np.empty((len(part) + 1, 3), np.uint8)
-    padded[:-1] = part
-    words: Pixels = np.ndarray(len(part), "<u4", padded, strides=(3,))
-    return np.bitwise_and(words, 2**24 - 1, dtype=np.intp)
-
-
-def _unpack(words: Pixels, out: Pixels) -> None:
-    channels = words.view(out.dtype).reshape(len(out), -1)
-    if channels.shape == out.shape:
-        out[:] = channels
-        return
-    for channel in range(out.shape[1]):  # numpy copies long columns faster than short rows
-        out[:, channel] = channels[:, channel]
+    packed = np.ascontiguousarray(pixels)
+    codes = np.empty(len(packed), np.intp)
+    codes[:-1] = np.ndarray(len(packed) - 1, "<u4", packed, strides=(3,))
+    codes[-1] = int.from_bytes(packed[-1].tobytes(), "little")
+    codes &= 2**24 - 1
+    return codes

@@ -1,5 +1,6 @@
 """Pillow images and numpy arrays, in and out."""
 
+import os
 from typing import TypeVar
 
 import numpy as np
@@ -36,11 +37,14 @@ def apply_profile(
     uint16, or floats from 0 to 1. It is sRGB unless the settings name a source profile, which they
     must for four channels, since those may be RGBA or CMYK. An untagged Pillow image is sRGB too.
     """
+    if isinstance(image, str | os.PathLike):
+        raise ImageError(f"{image} is a file's name; use apply_profile_to_file")
     conversion = Conversion.prepare(profile, settings or ApplySettings())
     with blaming("the image"):
         if isinstance(image, Image.Image):
-            return _to_pillow(conversion(_from_pillow(image, conversion.settings)), image)
-        return _squeezed(conversion(_from_array(np.asarray(image), conversion.source)).pixels)
+            return _to_pillow(conversion(_from_pillow(image, conversion.settings)).whole(), image)
+        pixels = conversion(_from_array(np.asarray(image), conversion.source)).whole().pixels
+        return pixels[..., 0] if pixels.shape[-1] == 1 else pixels
 
 
 def _from_array(array: Pixels, source: bytes | None) -> Raster:
@@ -64,20 +68,27 @@ def _from_pillow(image: Image.Image, settings: ApplySettings) -> Raster:
     deep_file = any(";16" in str(tile.args) for tile in getattr(image, "tile", ()))
     if deep_file and not deep_grey and settings.bits != 8 and image.format in ("PNG", "TIFF"):
         raise ImageError("has 16 bits, and Pillow reads 8; use apply_profile_to_file, or bits=8")
-    profile = image.info.get("icc_profile", declared_profile(image.info))
-    if "icc_profile" not in image.info:
-        profile = profile or exif.declared_profile(_exif(image))
-    elif profile is None and image.format:
-        profile = b""  # Pillow's sign of a damaged one
+    profile = _profile(image)
     if deep_grey:
-        return Raster(_native(np.asarray(image)), "GRAY", (), profile)
+        pixels = _native(np.asarray(image))
+        if "transparency" not in image.info:
+            return Raster(pixels, "GRAY", (), profile)
+        alpha = (pixels != image.info["transparency"]) * np.uint16(65535)
+        return Raster(np.dstack([pixels, alpha]), *_LAYOUTS["LA"], profile)
     mode = _PLAIN_MODES.get(image.mode, image.mode)
-    if "transparency" in image.info and mode in ("L", "RGB"):
+    if image.has_transparency_data and mode in ("L", "RGB"):
         mode += "A"
     if mode not in _LAYOUTS:
         raise ImageError(f"has the mode {image.mode}, which is not grey, RGB or CMYK")
     plain = image if mode == image.mode else image.convert(mode)
     return Raster(_native(np.asarray(plain)), *_LAYOUTS[mode], profile)
+
+
+def _profile(image: Image.Image) -> bytes | None:
+    if "icc_profile" not in image.info:
+        return declared_profile(image.info, _exif(image))
+    is_damaged = image.format and image.info["icc_profile"] is None  # so Pillow says
+    return b"" if is_damaged else image.info["icc_profile"]
 
 
 def _to_pillow(raster: Raster, original: Image.Image) -> Image.Image:
@@ -105,7 +116,3 @@ def _exif(image: Image.Image) -> bytes:
 
 def _native(array: Pixels) -> Pixels:
     return np.atleast_3d(np.ascontiguousarray(array, array.dtype.newbyteorder("=")))
-
-
-def _squeezed(pixels: Pixels) -> Pixels:
-    return pixels[..., 0] if pixels.shape[-1] == 1 else pixels

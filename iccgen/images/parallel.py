@@ -1,12 +1,30 @@
 """Threads, which suffice because LittleCMS, the codecs and numpy release the interpreter's lock."""
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
+_AHEAD = 2 * CORES  # results that may wait for their reader
+_SCRATCH_BYTES = 2**24
 
-def on_all_cores(work: Callable[[slice], None], parts: Iterable[slice]) -> None:
+Value = TypeVar("Value")
+
+
+def on_all_cores(work: Callable[[slice], Value], parts: Iterable[slice]) -> Iterator[Value]:
+    """The results in order. Unlike a pool's `map`, it never holds more than a few of them."""
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise it asks
+    # the system for each part's working arrays anew, and page faults take a fifth of the time.
+    np.empty(_SCRATCH_BYTES, np.uint8)
+    started: deque[Future[Value]] = deque()
     with ThreadPoolExecutor(CORES) as pool:
-        list(pool.map(work, parts))
+        for part in parts:
+            started.append(pool.submit(work, part))
+            if len(started) > _AHEAD:
+                yield started.popleft().result()
+        yield from (future.result() for future in started)

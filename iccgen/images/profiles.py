@@ -29,7 +29,7 @@ def load_profile(profile: ProfileSource) -> bytes:
     if isinstance(profile, str | os.PathLike):
         name, data = f"{profile}: ", read_bytes(profile, MAX_METADATA, ProfileError)
     else:
-        name, data = "", profile if isinstance(profile, bytes) else profile.to_bytes()
+        name, data = "", profile.to_bytes() if hasattr(profile, "to_bytes") else bytes(profile)
     try:
         _check(data)
     except ProfileError as cause:

@@ -1,7 +1,7 @@
 """An image in memory, whatever format it came from."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -9,14 +9,17 @@ from numpy.typing import DTypeLike, NDArray
 
 from iccgen.cmm import CHANNELS
 from iccgen.errors import ImageError
+from iccgen.images.parallel import on_all_cores
 
 Pixels: TypeAlias = NDArray[Any]  # uint8 or uint16 over their whole range, or floats from 0 to 1
+Converter: TypeAlias = Callable[[Pixels, Pixels], None]  # fills the second; both are (n, channels)
 Extra = Literal["other", "associated alpha", "alpha"]  # in the order of TIFF's ExtraSamples
 
 MAX_PIXELS = 10**9  # in a file; a print of 1.5 by 4 m at 300 pixels an inch has 840 million
 MAX_METADATA = 2**26  # bytes
 
 _CACHED_PIXELS = 2**16  # so many stay in the processor's cache between numpy's steps
+_BAND_PIXELS = 2**17  # enough to hide the milliseconds that LittleCMS takes to set up
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,13 +52,48 @@ class Raster:
 
     @property
     def rows(self) -> Pixels:
-        """One row for each pixel."""
-        return self.pixels.reshape(-1, self.pixels.shape[-1])
+        return rows_of(self.pixels)
+
+
+@dataclass(frozen=True)
+class Result:
+    """A converted raster whose pixels are made when they are asked for, a band at a time.
+
+    So a TIFF is written while it is converted, and is never in memory as a whole.
+    """
+
+    outline: Raster  # its pixels have the right shape and depth, but no content
+    fill: Callable[[slice, Pixels], None]  # puts these lines of the image in an array
+
+    @property
+    def bands(self) -> list[slice]:
+        height, width, _ = self.outline.pixels.shape
+        return list(spans(height, max(1, _BAND_PIXELS // width)))
+
+    def band(self, lines: slice) -> Pixels:
+        pixels = np.empty_like(self.outline.pixels[lines], order="C")
+        self.fill(lines, pixels)
+        return pixels
+
+    def whole(self) -> Raster:
+        pixels = np.empty_like(self.outline.pixels, order="C")
+        list(on_all_cores(lambda lines: self.fill(lines, pixels[lines]), self.bands))
+        return replace(self.outline, pixels=pixels)
 
 
 def check_size(pixels: int) -> None:
     if not 0 < pixels <= MAX_PIXELS:
         raise ImageError(f"has {pixels:,} pixels; the limit is from 1 to {MAX_PIXELS:,}")
+
+
+def check_metadata(size: int) -> None:
+    if size > MAX_METADATA:
+        raise ImageError(f"has over {MAX_METADATA // 2**20} MB of metadata")
+
+
+def rows_of(pixels: Pixels) -> Pixels:
+    """One row for each pixel."""
+    return pixels.reshape(-1, pixels.shape[-1])
 
 
 def full_scale(dtype: DTypeLike) -> int:
@@ -69,6 +107,15 @@ def to_unit(pixels: Pixels) -> Pixels:
 def from_unit(values: Pixels, dtype: DTypeLike) -> Pixels:
     scaled = np.clip(values, 0, 1) * full_scale(dtype)
     return (np.rint(scaled) if np.dtype(dtype).kind == "u" else scaled).astype(dtype)
+
+
+def copy_channels(pixels: Pixels, out: Pixels) -> None:
+    """Copy as many channels as `out` has. Both are (n, channels)."""
+    if pixels.shape == out.shape and pixels.flags.c_contiguous and out.flags.c_contiguous:
+        out[:] = pixels
+        return
+    for channel in range(out.shape[1]):  # numpy copies long columns faster than short rows
+        out[:, channel] = pixels[:, channel]
 
 
 def spans(count: int, length: int = _CACHED_PIXELS) -> Iterator[slice]:

@@ -1,5 +1,6 @@
 """Installing, listing and removing, which are the same on every system."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -73,7 +74,9 @@ def uninstall_profile(profile: PathLike) -> Installed:
     (target,) = matches
     removed = _described(target)
     with _reporting(target):
-        is_elsewhere = given.name != str(given) and given.parent.resolve() != store.path.resolve()
+        is_elsewhere = (
+            given.name != os.fspath(profile) and given.parent.resolve() != store.path.resolve()
+        )
         if is_elsewhere and given.read_bytes() != target.read_bytes():
             raise ProfileError(
                 f"{profile} differs from the installed {target.name}; "

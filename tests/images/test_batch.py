@@ -97,3 +97,15 @@ def test_output_names():
         apply_profile_to_file("a.png", ADOBE, "out.webp")
     with pytest.raises(SettingsError, match="not the name of a TIFF"):
         apply_profile_to_files(["a.png"], ADOBE, "out.png", format="tiff")
+
+
+def test_a_name_with_no_suffix_is_a_folder_however_many_images_match():
+    for images in Path().glob("a.p*"), "b.png":
+        (applied,) = apply_profile_to_files(images, ADOBE, "out")
+        assert applied.output == Path("out", applied.image.name)
+        assert applied.output.is_file()
+
+
+def test_a_folder_is_not_an_image():
+    (applied,) = apply_profile_to_files(["other"], ADOBE, "out/")
+    assert "other: is a folder" in str(applied.error)

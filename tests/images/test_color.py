@@ -11,8 +11,9 @@ from iccgen.color.difference import delta_e
 from iccgen.color.rgb import RGB_SPACES
 from iccgen.errors import ImageError, ProfileError, SettingsError
 from iccgen.images import ApplySettings, apply_profile, sample_colors, transform
+from iccgen.images.grid import Grid
 from iccgen.settings import INTENTS
-from tests.images.support import ADOBE, LINEAR, assert_close, expected, noise, unit
+from tests.images.support import ADOBE, LINEAR, assert_close, expected, noise, top, unit
 from tests.support import ABSOLUTE, LAB, RELATIVE, SRGB, lcms
 
 
@@ -39,6 +40,7 @@ def test_arrays_keep_their_depth_and_alpha(rgb_profile, dtype, channels):
 @pytest.mark.parametrize("bits", [8, 16])
 def test_the_table_of_distinct_colours_changes_nothing(rgb_profile, cmyk_profile, bits):
     few = noise(shape=(1, 500))
+    few[0, :2] = [[0], [255]]
     settings = ApplySettings(bits=bits, source_profile="srgb")
     for profile in rgb_profile, cmyk_profile:
         for pixels in few, np.dstack([few, few[..., 0]]):
@@ -62,6 +64,40 @@ def test_large_images_stay_accurate_and_white_stays_clean(
     assert np.quantile(errors, 0.99) < 0.5
     assert (errors.max() > 0.05) == grid_serves
     assert not result[0].any()
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize(("given", "wanted"), [("u1", "u1"), ("u1", "u2"), ("u2", "u2")])
+def test_a_grid_is_exact_for_a_linear_conversion(channels, given, wanted):
+    mixing = np.random.default_rng(1).dirichlet(np.ones(channels), 4).T
+    pixels = noise(channels, given, (1, 70_000))[0]
+    pixels[0], pixels[1] = 0, top(given)
+    out = np.empty((len(pixels), 4), wanted)
+    Grid.sampling(lambda values: values @ mixing, channels)(pixels, out)
+    assert_close(out[None], unit(pixels[None]) @ mixing)
+    assert out[:2].tolist() == [[0] * 4, [top(wanted)] * 4]
+
+
+def test_a_large_image_of_many_colours_is_interpolated_closely(rgb_profile):
+    pixels = noise(shape=(700, 800))
+    result = apply_profile(pixels, rgb_profile, ApplySettings(bits=16))[::7, ::7]
+    wanted, printer = expected(pixels[::7, ::7], rgb_profile), rgb_profile.read_bytes()
+    errors = delta_e(lcms(unit(result), printer, LAB), lcms(wanted, printer, LAB))
+    assert 0.002 < errors.mean() < 0.05
+
+
+def test_large_artwork_of_few_colours_is_exact(cmyk_profile):
+    few = noise(shape=(1, 100))
+    result = apply_profile(few.repeat(6000, 0), cmyk_profile, ApplySettings(bits=16))
+    assert_close(result[-1:], expected(few, cmyk_profile))
+
+
+def test_a_plain_background_does_not_hide_a_dark_subject(cmyk_profile, monkeypatch):
+    monkeypatch.setattr(transform, "PIXELS_FOR_A_NODE", 0.05)
+    pixels = np.full((200, 100, 3), 65535, "u2")
+    pixels[:1] = noise(3, "u2", (1, 100)) // 50
+    result = apply_profile(pixels, cmyk_profile, ApplySettings(source_profile=LINEAR))
+    assert_close(result[:1], expected(pixels[:1], cmyk_profile, LINEAR))
 
 
 def test_an_image_already_in_the_profile_is_unchanged(cmyk_profile):
@@ -109,6 +145,23 @@ def test_pillow_images(rgb_profile, mode):
     assert np.array_equal(*(each.convert("RGBA").getchannel("A") for each in (result, image)))
 
 
+def test_pillow_keeps_the_alpha_of_a_palette_and_of_a_deep_transparent_grey():
+    quantized = Image.fromarray(noise(4)).quantize()
+    alpha = apply_profile(quantized, ADOBE).getchannel("A")
+    assert np.array_equal(alpha, quantized.convert("RGBA").getchannel("A"))
+    deep = Image.fromarray(np.array([[300, 301]], "u2"))
+    deep.info["transparency"] = 300
+    alpha = apply_profile(deep, ADOBE, ApplySettings(bits=8)).getchannel("A")
+    assert np.asarray(alpha).tolist() == [[0, 255]]
+
+
+def test_chromaticities_of_no_real_space_are_refused():
+    image = Image.fromarray(noise())
+    image.info["chromaticity"] = (0,) * 8
+    with pytest.raises(ImageError, match="--source-profile"):
+        apply_profile(image, ADOBE)
+
+
 def test_pillow_never_loses_bits_or_alpha_unasked(rgb_profile, cmyk_profile):
     deep = Image.open(io.BytesIO(imagecodecs.png_encode(noise(3, "u2"))))
     for image in deep, Image.fromarray(noise(1, "u2")[..., 0]):
@@ -123,6 +176,7 @@ def test_pillow_never_loses_bits_or_alpha_unasked(rgb_profile, cmyk_profile):
     ("pixels", "message"),
     [
         (noise(4), "RGBA or CMYK"),
+        ("photo.jpg", "use apply_profile_to_file"),
         (noise(5), "CMYK with no embedded profile"),
         (noise().astype(int), "int64"),
         (noise()[0, 0], "shaped"),

@@ -2,6 +2,7 @@
 
 import io
 import subprocess
+from pathlib import Path
 
 import imagecodecs
 import numpy as np
@@ -13,6 +14,8 @@ from iccgen.errors import ImageError
 from iccgen.images import ApplySettings, apply_profile_to_file, raster
 from tests.images.support import ADOBE, LINEAR, assert_close, expected, noise, unit
 from tests.support import SRGB, needs
+
+GREY = imagecodecs.cms_profile("gray", gamma=2.2)
 
 
 @pytest.fixture(autouse=True)
@@ -76,6 +79,19 @@ def test_files_hold_what_pillow_sees_in_them(rgb_profile, name, mode, options):
     assert_close(result[..., :3], expected(seen[..., :3], rgb_profile))
     assert result.shape[-1] == (4 if "A" in mode or "transparency" in options else 3)
     assert result.shape[-1] == 3 or np.array_equal(result[..., 3], seen[..., 3])
+
+
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib", "zstd", "packbits"])
+@pytest.mark.parametrize(("channels", "dtype"), [(1, "u1"), (4, "u2"), (3, "f4")])
+def test_libtiff_reads_many_strips(monkeypatch, compression, channels, dtype):
+    monkeypatch.setattr(raster, "_BAND_PIXELS", 110)
+    pixels = noise(channels, dtype).squeeze()
+    kind, profile = ("rgb", ADOBE) if channels > 1 else ("minisblack", GREY)
+    tifffile.imwrite(
+        "in.tif", pixels, photometric=kind, compression=compression, iccprofile=profile
+    )
+    converted("in.tif", profile)
+    assert np.array_equal(imagecodecs.tiff_decode(Path("out.tif").read_bytes()), pixels)
 
 
 def test_sixteen_bit_png_keeps_every_bit(rgb_profile):
@@ -156,7 +172,7 @@ def test_untagged_cmyk_needs_a_source_profile(cmyk_profile, rgb_profile):
 @pytest.mark.parametrize("name", ["in.jpg", "in.png", "in.tif"])
 @pytest.mark.parametrize(
     "embedded",
-    [ADOBE[:300], b"junk" * 99, imagecodecs.cms_profile("gray", gamma=2.2)],
+    [ADOBE[:300], b"junk" * 99, GREY],
     ids=["cut", "junk", "grey"],
 )
 def test_a_bad_embedded_profile_is_never_taken_for_srgb(name, embedded):
@@ -166,12 +182,15 @@ def test_a_bad_embedded_profile_is_never_taken_for_srgb(name, embedded):
     assert converted(name, ADOBE, source_profile="srgb").shape == noise().shape
 
 
-def test_a_camera_set_to_adobe_rgb_says_so_only_in_exif(rgb_profile):
+@pytest.mark.parametrize("name", ["in.jpg", "in.png"])
+def test_a_camera_set_to_adobe_rgb_says_so_only_in_exif(rgb_profile, name):
     exif = Image.Exif()
     exif[0x8769] = {0xA001: 65535, 0xA005: {1: "R03"}}
-    Image.fromarray(noise()).save("in.jpg", exif=exif)
-    wanted = expected(imagecodecs.imread("in.jpg"), rgb_profile, ADOBE)
-    assert unit(converted("in.jpg", rgb_profile)) == pytest.approx(wanted, abs=0.01)
+    Image.fromarray(noise()).save(name, exif=exif)
+    wanted = expected(imagecodecs.imread(name), rgb_profile, ADOBE)
+    assert unit(converted(name, rgb_profile)) == pytest.approx(wanted, abs=0.01)
+    with tifffile.TiffFile("out.tif") as file:
+        assert "R03" not in str(file.pages[0].tags["ExifTag"].value)
 
 
 @pytest.mark.parametrize(("gamma", "source"), [(100000, LINEAR), (45455, SRGB)], ids=["1", "2.2"])

@@ -38,6 +38,8 @@ def test_the_command_installs_lists_and_removes(rgb_profile, tmp_path, monkeypat
     assert copy.read_bytes() == rgb_profile.read_bytes()
     assert read_profile(copy).description in run_iccgen("install", "--list").stdout
     assert run_iccgen("install", "--remove").returncode == 2
+    shutil.copy("new/a.icc", copy.name)
+    assert "differs" in run_iccgen("install", "--remove", f"./{copy.name}").stderr
     assert run_iccgen("install", "--remove", rgb_profile).returncode == 0
     assert not copy.exists()
     assert rgb_profile.exists()

@@ -1,7 +1,7 @@
 import logging
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Option
@@ -69,8 +69,11 @@ def apply(
         Option("--exact", help="Take no shortcut on large images.", rich_help_panel=_COLOUR),
     ] = False,
     format: Annotated[
-        Literal["jpeg", "png", "tiff"] | None,
-        Option(help="For a folder; each image keeps its own by default.", rich_help_panel=_FILES),
+        str | None,
+        Option(
+            help="jpeg, png or tiff, for a folder; each image keeps its own by default.",
+            rich_help_panel=_FILES,
+        ),
     ] = None,
     bits: Annotated[
         int | None, Option(help="8 or 16; the image's own by default.", rich_help_panel=_FILES)
@@ -104,10 +107,10 @@ def apply(
         gamut_warning=gamut_warning,
         display_profile=display_profile,
     )
-    done = count(1)
+    done, total = count(1), len({image.absolute() for image in images})
 
     def report(applied: Applied) -> None:
-        counter = f"[{next(done)}/{len(images)}] " if len(images) > 1 else ""
+        counter = f"[{next(done)}/{total}] " if total > 1 else ""
         if applied.error:
             show_error(applied.error)
             return

@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,7 +9,7 @@ from iccgen.errors import SettingsError
 
 def install(
     profile: Annotated[
-        Path | None, typer.Argument(help="The profile; with --remove, its installed name.")
+        str | None, typer.Argument(help="The profile; with --remove, its installed name.")
     ] = None,
     listing: Annotated[bool, Option("--list", help="List the installed profiles.")] = False,
     remove: Annotated[bool, Option("--remove", help="Remove this profile.")] = False,

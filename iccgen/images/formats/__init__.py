@@ -8,7 +8,7 @@ from pathlib import Path
 from iccgen.errors import ImageError, OutputError
 from iccgen.files import PathLike
 from iccgen.images.formats import exif, jpeg, photoshop, png, tiff_reader, tiff_writer, xmp
-from iccgen.images.raster import Raster, full_scale
+from iccgen.images.raster import Raster, Result, full_scale
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Format:
     suffixes: tuple[str, ...]
     signatures: tuple[bytes, ...]
     reader: Callable[[Path], list[Raster]]
-    writer: Callable[[Path, list[Raster]], list[str]]  # returns notes
+    writer: Callable[[Path, list[Result]], list[str]]  # returns notes
     cannot_hold: frozenset[str] = frozenset()
 
     def fit(self, pages: list[Raster], outline: Callable[[Raster], Raster]) -> list[Raster]:
@@ -34,11 +34,11 @@ class Format:
             )
         return pages
 
-    def write(self, path: Path, pages: list[Raster], quality: int | None) -> list[str]:
+    def write(self, path: Path, pages: list[Result], quality: int | None) -> list[str]:
         """Write converted pages, without the metadata that names their former colour space."""
-        pages = [_retagged(page, quality) for page in pages]
+        pages = [replace(page, outline=_retagged(page.outline, quality)) for page in pages]
         notes = self.writer(path, pages)
-        metadata = pages[0].metadata
+        metadata = pages[0].outline.metadata
         if (metadata.jpeg_segments and self is not JPEG) or (
             metadata.png_chunks and self is not PNG
         ):
@@ -72,6 +72,8 @@ def read_image(path: PathLike) -> list[Raster]:
     try:
         with Path(path).open("rb") as stream:
             head = stream.read(8)
+    except IsADirectoryError as cause:
+        raise ImageError(f"is a folder; name its images, as in {Path(path, '*.jpg')}") from cause
     except OSError as cause:
         raise ImageError(f"cannot be read: {cause.strerror}") from cause
     found = next((known for known in FORMATS.values() if head.startswith(known.signatures)), None)

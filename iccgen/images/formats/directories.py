@@ -10,8 +10,7 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 
-from iccgen.errors import ImageError
-from iccgen.images.raster import MAX_METADATA
+from iccgen.images.raster import check_metadata
 
 BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, LONG8 = 1, 2, 3, 4, 5, 7, 16
 EXIF, GPS, INTEROPERABILITY = 34665, 34853, 40965
@@ -54,7 +53,7 @@ class DirectoryReader:
 
     def __post_init__(self) -> None:
         self._size = self.stream.seek(0, 2)
-        self._budget = MAX_METADATA
+        self._bytes_read = 0
         head = self._read(0, 4)
         self._order = "<" if head.startswith(b"II") else ">"
         self._count, self._offset = ("Q", "Q") if b"+" in head else ("H", "I")
@@ -105,9 +104,8 @@ class DirectoryReader:
     def _read(self, offset: int, size: int) -> bytes:
         if offset + size > self._size:
             raise EOFError("it is cut short")
-        self._budget -= size
-        if self._budget < 0:
-            raise ImageError(f"has over {MAX_METADATA // 2**20} MB of metadata")
+        self._bytes_read += size
+        check_metadata(self._bytes_read)
         self.stream.seek(offset)
         return self.stream.read(size)
 

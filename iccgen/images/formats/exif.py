@@ -21,6 +21,7 @@ _COLOR_SPACE, _INTEROPERABILITY_INDEX = 0xA001, 1
 _UNITS_IN_AN_INCH = {2: 1.0, 3: 2.54}
 # The start of the entry for ColorSpace, one SHORT, in each byte order.
 _COLOR_SPACE_ENTRY = re.compile(b"(\x01\xa0\x03\0\x01\0\0\0|\xa0\x01\0\x03\0\0\0\x01)..", re.DOTALL)
+_ADOBE_RGB_ENTRY = re.compile(b"(\x01\0\x02\0\x04\0\0\0|\0\x01\0\x02\0\0\0\x04)R03")
 
 
 def parse(block: bytes) -> Directory:
@@ -36,7 +37,8 @@ def build(directory: Directory) -> bytes:
 
 
 def uncalibrated(block: bytes) -> bytes:
-    """The block with its colour space no longer sRGB, so that readers look for the profile."""
+    """The block with its colour space unnamed, so that readers look for the profile."""
+    block = _ADOBE_RGB_ENTRY.sub(lambda entry: entry[1] + bytes(3), block)
     return _COLOR_SPACE_ENTRY.sub(lambda entry: entry[1] + b"\xff\xff", block)
 
 

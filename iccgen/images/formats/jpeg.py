@@ -2,14 +2,16 @@
 
 import struct
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image
-from PIL.JpegImagePlugin import JpegImageFile
 
 from iccgen.errors import ImageError
 from iccgen.images.formats import exif
-from iccgen.images.raster import Metadata, Raster, check_size, spans
+from iccgen.images.raster import Metadata, Raster, Result, check_size, spans
+
+if TYPE_CHECKING:  # other formats need not wait for Pillow
+    from PIL.JpegImagePlugin import JpegImageFile
 
 _SPACES = {"L": "GRAY", "RGB": "RGB", "CMYK": "CMYK"}
 _APP0, _APP1, _APP13, _COMMENT = 0xE0, 0xE1, 0xED, 0xFE
@@ -23,6 +25,8 @@ _STEP_AT_QUALITY_95 = 5.7  # the mean of libjpeg's luminance table
 
 
 def read(path: Path) -> list[Raster]:
+    from PIL.JpegImagePlugin import JpegImageFile
+
     with JpegImageFile(path) as image:  # not Image.open, which has a lower limit of size
         check_size(image.width * image.height)
         pixels = np.atleast_3d(np.asarray(image))
@@ -38,8 +42,10 @@ def read(path: Path) -> list[Raster]:
     return [Raster(pixels, _SPACES[image.mode], (), profile, metadata, notes)]
 
 
-def write(path: Path, pages: list[Raster]) -> list[str]:
-    (raster,) = pages
+def write(path: Path, pages: list[Result]) -> list[str]:
+    from PIL import Image
+
+    raster = pages[0].whole()
     metadata = raster.metadata
     height, width, _ = raster.pixels.shape
     if max(height, width) > _MAX_SIDE:
@@ -60,7 +66,7 @@ def write(path: Path, pages: list[Raster]) -> list[str]:
     return []
 
 
-def _metadata(image: JpegImageFile) -> Metadata:
+def _metadata(image: "JpegImageFile") -> Metadata:
     def joined(prefix: bytes) -> bytes:
         return b"".join(data[len(prefix) :] for _, data in image.applist if data.startswith(prefix))
 

@@ -14,7 +14,7 @@ from iccgen.color.rgb import RGB_SPACES, SRGB, RgbSpace
 from iccgen.errors import ImageError
 from iccgen.images.formats import exif, png_text
 from iccgen.images.profiles import rgb_profile
-from iccgen.images.raster import Extra, Metadata, Raster, check_size
+from iccgen.images.raster import Extra, Metadata, Raster, Result, check_size
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
@@ -39,11 +39,12 @@ def read(path: Path) -> list[Raster]:
     channels = pixels.shape[-1]
     space = "RGB" if channels >= 3 else "GRAY"
     extras: tuple[Extra, ...] = () if channels % 2 else ("alpha",)
-    return [Raster(pixels, space, extras, _profile(named), _metadata(chunks))]
+    metadata = _metadata(chunks)
+    return [Raster(pixels, space, extras, _profile(named, metadata.exif), metadata)]
 
 
-def write(path: Path, pages: list[Raster]) -> list[str]:
-    (raster,) = pages
+def write(path: Path, pages: list[Result]) -> list[str]:
+    raster = pages[0].whole()
     metadata, profile = raster.metadata, raster.profile or b""
     chunks = [(b"iCCP", b"ICC profile\0\0" + zlib.compress(profile))]
     if metadata.dpi:
@@ -66,20 +67,25 @@ def write(path: Path, pages: list[Raster]) -> list[str]:
     return []
 
 
-def declared_profile(info: Mapping[Any, Any]) -> bytes | None:
-    """The space that the sRGB, gAMA and cHRM chunks describe, given under Pillow's names."""
+def declared_profile(info: Mapping[Any, Any], exif_block: bytes) -> bytes | None:
+    """The space that the sRGB, gAMA and cHRM chunks describe, given under Pillow's names.
+
+    Failing those, it is the one that EXIF names. It is empty if they describe no real space.
+    """
     if "srgb" in info:
         return rgb_profile(SRGB)
     gamma, points = info.get("gamma"), info.get("chromaticity", _SRGB_CHROMATICITY)
     # Programs write a gamma of 1/2.2 to mean sRGB, and libpng reads it so.
     gamma = 1 / gamma if gamma and abs(1 / gamma - 2.2) > 0.05 else None
     if gamma is None and np.allclose(points, _SRGB_CHROMATICITY, atol=0.001):
-        return None
+        return exif.declared_profile(exif_block)
     (x, y), *primaries = zip(points[::2], points[1::2])
+    if y <= 0 or abs(np.linalg.det([(*primary, 1) for primary in primaries])) < 1e-4:
+        return b""
     return rgb_profile(RgbSpace(tuple(primaries), np.array([x, y, 1 - x - y]) / y, gamma))
 
 
-def _profile(named: dict[bytes, bytes]) -> bytes | None:
+def _profile(named: dict[bytes, bytes], exif_block: bytes) -> bytes | None:
     """Empty if the file describes its colours in a way that cannot be used."""
     if b"iCCP" in named:
         try:
@@ -94,7 +100,7 @@ def _profile(named: dict[bytes, bytes]) -> bytes | None:
         info["gamma"] = int.from_bytes(named[b"gAMA"], "big") / 1e5
     if b"cHRM" in named:
         info["chromaticity"] = np.frombuffer(named[b"cHRM"], ">u4") / 1e5
-    return declared_profile(info)
+    return declared_profile(info, exif_block)
 
 
 def _metadata(chunks: list[tuple[bytes, memoryview]]) -> Metadata:

@@ -3,9 +3,8 @@
 import zlib
 from collections.abc import Iterable
 
-from iccgen.errors import ImageError
 from iccgen.images.formats import exif, photoshop
-from iccgen.images.raster import MAX_METADATA, Metadata, spans
+from iccgen.images.raster import MAX_METADATA, Metadata, check_metadata, spans
 
 NAMES = (b"tEXt", b"zTXt", b"iTXt")
 
@@ -19,7 +18,7 @@ def metadata_of(chunks: Iterable[tuple[bytes, memoryview]]) -> Metadata:
         if name in NAMES:
             keyword, value = _decode(name, bytes(data))
             text[keyword] = f"{text[keyword]}\n{value}" if keyword in text else value
-            _check_size(size := size + len(text[keyword]))
+            check_metadata(size := size + len(text[keyword]))
 
     def raw(kind: str) -> bytes:
         return bytes.fromhex("".join(text.pop(_RAW + kind, "").split()[2:]))
@@ -48,7 +47,7 @@ def chunks_of(metadata: Metadata) -> list[tuple[bytes, bytes]]:
 
 def inflate(data: bytes) -> bytes:
     inflated = zlib.decompressobj().decompress(data, MAX_METADATA + 1)
-    _check_size(len(inflated))
+    check_metadata(len(inflated))
     return inflated
 
 
@@ -67,8 +66,3 @@ def _encode(keyword: str, text: str) -> tuple[bytes, bytes]:
     if text.isascii() and keyword != _XMP:
         return b"tEXt", start + body
     return b"iTXt", start + bytes(4) + body
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_METADATA:
-        raise ImageError(f"has over {MAX_METADATA // 2**20} MB of metadata")

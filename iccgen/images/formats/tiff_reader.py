@@ -12,8 +12,7 @@ from tifffile import COMPRESSION, PHOTOMETRIC
 
 from iccgen.cmm import CHANNELS
 from iccgen.errors import ImageError
-from iccgen.images.formats import exif, photoshop
-from iccgen.images.formats import tiff_tags as tags
+from iccgen.images.formats import exif, photoshop, tiff_tags as tags
 from iccgen.images.formats.directories import DirectoryReader, Tag
 from iccgen.images.parallel import CORES
 from iccgen.images.raster import (
