@@ -7,7 +7,7 @@ from iccgen.arrays import Floats, Indices, Mask
 from iccgen.lut.interpolation import corner_weights, interpolate, mesh
 from iccgen.models.folds import average_repeats, folds
 from iccgen.models.regression import Regression
-from iccgen.models.ridge.local import LocalRegression, require_three_channels
+from iccgen.models.ridge.local import LocalRegression
 from iccgen.settings import Settings
 
 _SIZE = 25  # local estimates jump, so they are made on a grid and interpolated
@@ -39,7 +39,6 @@ class RidgeModel(Regression):
 
 def fit_ridge(device: Floats, lab: Floats, settings: Settings) -> Regression:
     """Fit Lab, shaped (n, 3), to device values shaped (n, 3)."""
-    require_three_channels(device)
     device, lab, rows = average_repeats(device, lab)
 
     def fit(training: Mask, needed: Indices) -> RidgeModel:

@@ -5,7 +5,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from iccgen.arrays import Floats
 from iccgen.models.folds import average_repeats
-from iccgen.models.ridge.local import LocalRegression, require_three_channels
+from iccgen.models.ridge.local import LocalRegression
 from iccgen.settings import Settings
 
 _STEPS = np.linspace(0, 1, 256)
@@ -20,7 +20,6 @@ class RidgeInverse:
     curves: tuple[Floats, ...]  # equal inputs print as evenly spaced neutral greys
 
     def __init__(self, device: Floats, relative_lab: Floats, settings: Settings) -> None:
-        require_three_channels(device)
         device, relative_lab, _ = average_repeats(device, relative_lab)
         self._regress = LocalRegression(relative_lab, settings)
         darkest = relative_lab[:, 0].min()

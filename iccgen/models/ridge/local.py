@@ -4,20 +4,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from iccgen.arrays import Floats
-from iccgen.errors import SettingsError
 from iccgen.models.ridge.neighborhoods import Neighborhoods
 from iccgen.settings import Settings
 
 _BATCH = 2**23  # queries × points at once; far outside the gamut, most points are neighbours
 _FLAT = 1e-10  # a direction with less of a neighbourhood's variance than this gets no slope
-
-
-def require_three_channels(device: Floats) -> None:
-    if device.shape[1] != 3:
-        raise SettingsError(
-            f"the ridge method needs three channels, such as RGB, and these measurements have"
-            f" {device.shape[1]}; use the rbf or rbf-ols method"
-        )
 
 
 def ridge_estimates(

@@ -6,7 +6,6 @@ from scipy.spatial import Delaunay
 
 from iccgen.color import lab as cielab
 from iccgen.color.difference import delta_e
-from iccgen.errors import SettingsError
 from iccgen.lut.interpolation import mesh
 from iccgen.lut.table import apply_curves
 from iccgen.models.ridge import RidgeInverse, fit_ridge
@@ -97,13 +96,6 @@ def test_a_held_out_prediction_ignores_the_patch_and_its_repeats():
     spoiled = lab + 20 * (chart == chart[0])
     fits = [fit_ridge(chart, values, ridge_settings()) for values in (lab, spoiled)]
     assert fits[0].held_out_lab[[0, -1]] == pytest.approx(fits[1].held_out_lab[[0, -1]])
-
-
-@pytest.mark.parametrize("fit", [fit_ridge, RidgeInverse])
-@pytest.mark.parametrize("channels", [1, 4])
-def test_it_needs_three_channels(fit, channels):
-    with pytest.raises(SettingsError, match="needs three channels"):
-        fit(np.zeros((50, channels)), np.zeros((50, 3)), ridge_settings())
 
 
 def test_a_dense_grey_ramp_does_not_flatten_the_colours_beside_it():
