@@ -49,7 +49,7 @@ class Units:
         return self.scale or (255 if self.space.additive else 100)
 
     def encode(self, written: Floats) -> Floats:
-        return encode_lab(written) if self.is_lab else written / self.full
+        return encode_lab(written).clip(0, 1) if self.is_lab else written / self.full
 
     def decode(self, values: Floats) -> Floats:
         return decode_lab(values) if self.is_lab else values * self.full
@@ -58,10 +58,10 @@ class Units:
 def read_arguments(arguments: Sequence[str], units: Units) -> Floats:
     """Each argument is a colour, or else together they are one."""
     try:
-        rows = [_color(argument, units) for argument in arguments]
+        _color(arguments[0], units)
     except ValueError:
         return read_lines([" ".join(arguments)], units, place="")
-    return _checked(rows, units)
+    return read_lines(arguments, units, place="")
 
 
 def read_lines(lines: Iterable[str], units: Units, place: str = "line {}: ") -> Floats:
@@ -78,7 +78,7 @@ def read_lines(lines: Iterable[str], units: Units, place: str = "line {}: ") -> 
 
 
 def _is_title(text: str, units: Units) -> bool:
-    if re.search(r"[\d#]|\bnan\b", text):
+    if re.search(r"[\d#]|\bnan\b|^[a-f]{3,6}$", text):  # the last is hex without its #
         return False
     letters = re.findall(r"(?<![a-z])[a-z](?![a-z])", text)
     if len(letters) > 2:  # the names of the columns

@@ -25,6 +25,7 @@ LINK_CLASSES = ("link", "abst")
 XYZ_FULL_SCALE = 65535 / 32768
 
 _GAMUT_THRESHOLD = 0.5 / 65535  # anything that would not round to zero
+_RANGE_SLACK = 0.005  # for rounding, and for the top of mft2's Lab encoding
 
 
 def to_lab(profile: ProfileLike, device: ArrayLike, intent: Intent = "relative") -> Floats:
@@ -38,7 +39,7 @@ def to_lab(profile: ProfileLike, device: ArrayLike, intent: Intent = "relative")
             return shaper_to_lab(profile, rows)
         return decode_pcs(_run(profile, tag, rows, space, pcs), pcs)
 
-    lab = _by_rows(convert, device, space)
+    lab = _by_rows(convert, _in_range(device), space)
     return to_absolute(lab, media_white(profile)) if intent == "absolute" else lab
 
 
@@ -73,9 +74,8 @@ def apply_link(link: ProfileLike, device: ArrayLike) -> Floats:
     header = profile.header
     if header.device_class not in LINK_CLASSES:
         raise ProfileError("the profile is not a device link")
-    return _by_rows(
-        lambda rows: _run(profile, "A2B0", rows, header.space, header.pcs), device, header.space
-    )
+    spaces = header.space, header.pcs
+    return _by_rows(lambda rows: _run(profile, "A2B0", rows, *spaces), _in_range(device), spaces[0])
 
 
 def encode_pcs(lab: Floats, pcs: str) -> Floats:
@@ -129,7 +129,14 @@ def _run(profile: Profile, tag: str, rows: Floats, source: str, target: str) -> 
         rows = rows * legacy
         stages = (replace(s, multilinear=True) if isinstance(s, Grid) else s for s in table.stages)
         table = replace(table, stages=tuple(stages))
-    return table(rows) / (legacy if target == "Lab" else 1)
+    return table(rows).clip(0, 1) / (legacy if target == "Lab" else 1)
+
+
+def _in_range(device: ArrayLike) -> Floats:
+    values = np.asarray(device, float)
+    if (np.abs(values - 0.5) > 0.5 + _RANGE_SLACK).any():
+        raise SettingsError("device values must be from 0 to 1; divide by 255, or percents by 100")
+    return values
 
 
 def _by_rows(convert: Callable[[Floats], Floats], colors: ArrayLike, space: str) -> Floats:

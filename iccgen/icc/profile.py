@@ -1,9 +1,11 @@
 """A profile is a header and tags. Tags stay as bytes until they are asked for."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias, TypeVar
+from pathlib import Path
+from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -84,11 +86,17 @@ class Profile:
         return types.cxf.read(self.tags["CxF "]) if "CxF " in self.tags else None
 
 
-ProfileLike: TypeAlias = Profile | bytes | PathLike
+class InMemory(Protocol):
+    """A Profile, or the result of a build or a link."""
+
+    def to_bytes(self) -> bytes: ...
+
+
+ProfileLike: TypeAlias = InMemory | bytes | PathLike
 
 
 def read_profile(source: ProfileLike) -> Profile:
-    """A profile from its path or its bytes. A Profile is returned as it is."""
+    """A profile from its path, its bytes, or the result of a build or a link."""
     if isinstance(source, Profile):
         return source
     with opened(source) as data:
@@ -98,7 +106,7 @@ def read_profile(source: ProfileLike) -> Profile:
 @contextmanager
 def opened(source: ProfileLike) -> Iterator[bytes]:
     """Yield the profile's bytes. If they came from a file, errors in the block get its name."""
-    if isinstance(source, Profile | bytes):
+    if not isinstance(source, str | os.PathLike):
         yield source if isinstance(source, bytes) else source.to_bytes()
         return
     data = read_bytes(source, MAX_PROFILE_BYTES, ProfileError)
@@ -106,3 +114,7 @@ def opened(source: ProfileLike) -> Iterator[bytes]:
         yield data
     except ProfileError as cause:
         raise ProfileError(f"{source}: {cause}") from cause
+
+
+def paths_among(*sources: ProfileLike) -> tuple[Path, ...]:
+    return tuple(Path(source) for source in sources if isinstance(source, str | os.PathLike))

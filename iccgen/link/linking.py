@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from iccgen.errors import SettingsError
 from iccgen.files import PathLike, write_bytes
 from iccgen.icc import Profile, ProfileLike, creation_date, device_space, from_lab, to_lab
-from iccgen.icc.profile import opened
+from iccgen.icc.profile import opened, paths_among
 from iccgen.icc.writing import link_profile
 from iccgen.link.settings import LinkSettings
 from iccgen.link.table import link_table
@@ -29,7 +29,7 @@ class DeviceLink:
 def link_profiles(
     source: ProfileLike, destination: ProfileLike, settings: LinkSettings | None = None
 ) -> DeviceLink:
-    """Link any two device profiles, given as paths, bytes or Profiles."""
+    """Link any two device profiles."""
     settings = settings or LinkSettings()
     first = _usable(source, settings.intent, as_destination=False)
     second = _usable(destination, settings.intent, as_destination=True)
@@ -50,10 +50,7 @@ def link_profiles(
         created=creation_date(),
     )
     total = None if device_space(second).additive else 100 * float(table.grid.sum(-1).max())
-    paths = tuple(
-        given for given in (source, destination) if not isinstance(given, Profile | bytes)
-    )
-    return DeviceLink(profile, total, paths)
+    return DeviceLink(profile, total, paths_among(source, destination))
 
 
 def _usable(given: ProfileLike, intent: Intent, *, as_destination: bool) -> Profile:

@@ -16,6 +16,7 @@ from iccgen.link.separation import Separator
 from iccgen.link.settings import LinkSettings
 from iccgen.lut import IDENTITY, Lut, encode_lab
 from iccgen.lut.interpolation import mesh
+from iccgen.settings import INTENTS
 from iccgen.tables.inverse.limits import within_limits
 
 _ROUNDING = 1e-4  # kept free under the ink limit, for 16-bit storage and interpolation
@@ -25,7 +26,7 @@ _WHITE = np.array([100.0, 0, 0])
 
 def link_table(source: Profile, destination: Profile, settings: LinkSettings) -> Lut:
     """Its output curves are straight, so an ink limit that the nodes keep holds between them."""
-    space = _limited_space(destination, settings.ink_limit)
+    space = _limited_space(destination, settings)
     nodes = Nodes.of(source, settings.intent, settings.grid)
     given = nodes.device
     device = _convert(source, Separator(destination, space), given, settings)
@@ -66,21 +67,21 @@ def _reachable(wanted_lab: Floats, printed_lab: Floats) -> Floats:
     return printed_lab + miss * np.clip(1.5 - distance / (2 * _TABLE_ERROR), 0, 1)
 
 
-def _limited_space(destination: Profile, percent: float | None) -> DeviceSpace:
+def _limited_space(destination: Profile, settings: LinkSettings) -> DeviceSpace:
+    """Unless the settings say otherwise, within the ink and the black that its own tables use."""
     space = device_space(destination)
     if space.additive:
-        if percent is not None:
+        if settings.ink_limit is not None:
             raise SettingsError(f"the destination is {space.name}, which takes no ink limit")
         return space
-    return space.limited(max((percent or _own_limit(destination)) / 100 - _ROUNDING, 1))
-
-
-def _own_limit(destination: Profile) -> int:
-    """The most ink that the profile's tables use. Theirs often pass a round limit by a fraction."""
     chromas = np.linspace(-60, 60, 21)
     darks = mesh([np.linspace(0, 50, 26), chromas, chromas])
-    inks = [from_lab(destination, darks, intent) for intent in ("perceptual", "relative")]
-    return math.floor(100 * np.sum(inks, -1).max() + 0.1)
+    inks = np.vstack([from_lab(destination, darks, intent) for intent in INTENTS[:3]])
+    own_percent = math.floor(100 * inks.sum(1).max() + 0.1)  # tables pass a limit by a fraction
+    total = max((settings.ink_limit or own_percent) / 100 - _ROUNDING, 1)
+    if settings.keep_black or space.black_channel is None:
+        return space.limited(total)
+    return space.limited(total, float(inks[:, space.black_channel].max()))
 
 
 def _white(profile: Profile) -> Floats:

@@ -4,13 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from iccgen import icc
 from iccgen.arrays import Floats
 from iccgen.color.difference import delta_e
 from iccgen.color.lab import chroma, xyz_to_lab
 from iccgen.color.rgb import SRGB
+from iccgen.errors import ProfileError
+from iccgen.lut.interpolation import mesh
 from iccgen.quality.gamut import within_limits
 from iccgen.quality.printer import TABLES, Printer
 from iccgen.quality.results import Spread
+from iccgen.settings import Intent
 
 WHITE = np.array([100.0, 0, 0])
 GRAYS = np.linspace(0, 100, 201)[:, None] * [1, 0, 0]
@@ -18,6 +22,8 @@ GRAYS = np.linspace(0, 100, 201)[:, None] * [1, 0, 0]
 _SAMPLES = 40_000  # about ten to each printable cell of a usual grid, so that one bad node shows
 _SHADOW_DEPTH = 10  # L* above black, within which greys may bend towards the black ink's tint
 _RAMPS, _RAMP_STEPS = 300, 64
+_CUBE_STEPS = 33  # neighbours in sRGB are then closer than a usual grid's nodes
+_UNPRINTABLE = mesh([np.array([5.0, 95]), *[np.array([-100.0, 100])] * 2])
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,10 @@ class Behavior:
     gray_chroma: float | None  # the strongest cast on the grey ramp, clear of black
     reversal: float  # the longest step backwards in L*, on ramps from black to white
     roughness: float  # the 99th percentile of second differences in Lab along sRGB ramps
+    jump: float  # the most that perceptual or saturation parts neighbouring sRGB colours, in Lab
+    relative_jump: float  # the same for the relative intent
     gamut_volume: float | None  # cubic Lab units
+    gamut_tag_wrong: float | None  # the share of clear cases that 'gamt' misjudges
 
 
 def measure_behavior(printer: Printer) -> Behavior:
@@ -59,7 +68,10 @@ def measure_behavior(printer: Printer) -> Behavior:
         gray_chroma=_gray_chroma(printer) if colored else None,
         reversal=_reversal(printer),
         roughness=_roughness(printer),
+        jump=max(_jump(printer, "perceptual"), _jump(printer, "saturation")),
+        relative_jump=_jump(printer, "relative"),
         gamut_volume=printer.gamut.volume if colored else None,
+        gamut_tag_wrong=_gamut_tag_wrong(printer, lab[:2000]) if colored else None,
     )
 
 
@@ -116,3 +128,21 @@ def _roughness(printer: Printer) -> float:
     lab = SRGB.to_lab(start + (end - start) * np.linspace(0, 1, _RAMP_STEPS)[:, None])
     bends = [np.diff(printer.proof(lab, intent), 2, axis=1) for intent in TABLES]
     return max(float(np.percentile(np.linalg.norm(bend, axis=-1), 99)) for bend in bends)
+
+
+def _jump(printer: Printer, intent: Intent) -> float:
+    """One bad node is a blotch in a print, and too small to move a mean or a percentile."""
+    cube = SRGB.to_lab(mesh([np.linspace(0, 1, _CUBE_STEPS)] * 3)).reshape(*[_CUBE_STEPS] * 3, 3)
+    both = np.stack([cube, printer.proof(cube, intent)])
+    steps = (np.linalg.norm(np.diff(both, axis=axis), axis=-1) for axis in (1, 2, 3))
+    return max(float((printed - given).max(initial=0)) for given, printed in steps)
+
+
+def _gamut_tag_wrong(printer: Printer, printable_lab: Floats) -> float | None:
+    """Makers draw the edge differently, so only colours far to either side of it count."""
+    inside = (printable_lab + printable_lab.mean(0)) / 2
+    try:
+        marks = [icc.out_of_gamut(printer.profile, lab) for lab in (inside, _UNPRINTABLE)]
+    except ProfileError:  # the structural rules report it
+        return None
+    return float(max(marks[0].mean(), 1 - marks[1].mean()))

@@ -1,15 +1,14 @@
 """Running every check on a profile: structure, then behaviour, then measurements."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from iccgen import icc
 from iccgen.arrays import Floats
 from iccgen.errors import ProfileError, SettingsError
 from iccgen.files import PathLike
 from iccgen.icc.header import CLASSES
-from iccgen.icc.profile import opened
+from iccgen.icc.profile import opened, paths_among
 from iccgen.quality.against import MeasurementsLike, compare, load
 from iccgen.quality.behavior import Behavior, measure_behavior
 from iccgen.quality.check import Check
@@ -51,7 +50,7 @@ def check_profile(
     with opened(profile) as data:
         printer = Printer(icc.Profile.from_bytes(data))
         structure = _structure(data)
-    sources: tuple[Path, ...] = () if isinstance(profile, bytes | icc.Profile) else (Path(profile),)
+    sources = paths_among(profile)
     name = _description(printer.profile) or (sources[0].name if sources else "Unnamed profile")
     behavior, results = _behavior(printer, ink_limit)
     kind = _kind(printer.profile.header)
@@ -101,7 +100,13 @@ def _behavior(printer: Printer, ink_limit: float | None) -> tuple[Behavior | Non
         behavior = measure_behavior(printer)
     except ProfileError as cause:
         return None, [Result("behaviour", "fail", f"The tables cannot be used: {cause}.")]
-    return behavior, list(judge_behavior(behavior, ink_limit))
+    return behavior, [*judge_behavior(behavior, ink_limit), *_unjudged_tables(printer.profile)]
+
+
+def _unjudged_tables(profile: icc.Profile) -> Iterator[Result]:
+    if tags := [tag for tag in profile.tags if tag[:3] in ("D2B", "B2D")]:
+        message = f"Some programs use the tables in {', '.join(tags)}, which were not judged."
+        yield Result("float tables", "warning", message)
 
 
 def _kind(header: icc.Header) -> str:

@@ -15,6 +15,7 @@ from iccgen.settings import Intent
 
 TABLES: tuple[Intent, ...] = ("perceptual", "relative", "saturation")
 MOST_CHANNELS = 8  # the cube's faces, and so the work, more than double with each ink
+_CLIMB = (4, 1.5, 0.5)  # in Lab; total ink peaks sharply, by up to 1% between random colours
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +64,7 @@ class Printer:
         """The space, limited to the most ink and the most black that any table asks for."""
         if self.space.additive:
             return self.space
-        lab = _search_colors()
-        device = np.vstack([icc.from_lab(self.profile, lab, intent) for intent in TABLES])
+        device = np.vstack([_heavy_inks(self.profile, intent) for intent in TABLES])
         black = self.space.black_channel
         most_black = 1.0 if black is None else float(device[:, black].max())
         return self.space.limited(float(device.sum(1).max()), most_black)
@@ -79,9 +79,15 @@ def _lifted(lab: Floats, black_xyz: Floats) -> Floats:
     return xyz_to_lab(black_xyz + lab_to_xyz(lab) * (1 - black_xyz / D50))
 
 
-def _search_colors() -> Floats:
-    """The nodes of a usual grid, and random colours that crowd the shadows, where ink peaks."""
-    nodes = mesh([np.linspace(0, 100, 17), *[np.linspace(-128, 127, 17)] * 2])
+def _heavy_inks(profile: icc.Profile, intent: Intent) -> Floats:
+    """Separations of a usual grid's nodes and of many shadows, then ever nearer to the heaviest."""
     random = np.random.default_rng(0)
-    lightness = 100 * random.random(30_000) ** 2
-    return np.vstack([nodes, np.c_[lightness, random.normal(0, 30, (len(lightness), 2))]])
+    nodes = mesh([np.linspace(0, 100, 33), *[np.linspace(-128, 127, 33)] * 2])
+    shadows = np.c_[100 * random.random(10_000) ** 2, random.normal(0, 30, (10_000, 2))]
+    lab = np.vstack([nodes, shadows])
+    device = icc.from_lab(profile, lab, intent)
+    for reach in _CLIMB:
+        nearby = random.normal(lab[np.argsort(device.sum(1))[-100:]].repeat(30, 0), reach)
+        lab = np.vstack([lab, nearby])
+        device = np.vstack([device, icc.from_lab(profile, nearby, intent)])
+    return device

@@ -28,12 +28,16 @@ INTENT_SHIFT = Threshold(10, 15)  # gamut compression accounts for up to 8
 GRAY_CHROMA = Threshold(4, 8)  # some profilers cancel the paper's tint in their perceptual greys
 REVERSAL = Threshold(1, 3)
 ROUGHNESS = Threshold(2, 4)
+JUMP = Threshold(15, 25)  # a vivid saturation table reaches 12
+RELATIVE_JUMP = Threshold(20, math.inf)  # the nearest printable colour can leap across a hollow
+INK_EXCESS = Threshold(0.5, 1)  # percent; rounding each ink to 8 bits can add about 0.5
+GAMUT_TAG_WRONG = Threshold(0.5, math.inf)  # it changes no print
+PAPER_CHROMA = Threshold(16, math.inf)  # brighteners give up to 12, and an unadapted D65 white 19
 
 DARKEST_PAPER = 40  # L*; brown board is about 55, and XYZ on a wrong scale gives 9
 BRIGHTEST_PAPER = 110  # L*; brighteners can pass 100
 PALEST_BLACK = 70  # L* relative to the paper; newsprint without black ink is about 50
 SMALLEST_GAMUT = 10_000  # a tenth of newsprint's
-INK_SLACK = 0.5  # percent: rounding each ink to 8 bits can add about that much
 
 LIMITED_FIGURES = {
     "mean": "The mean ΔE00",
@@ -91,10 +95,25 @@ def judge_behavior(behavior: Behavior, ink_limit: float | None) -> Iterator[Resu
         "gradients may show bands",
         (behavior.roughness, ROUGHNESS),
     )
+    jump = max(behavior.jump, behavior.relative_jump)
+    yield _graded(
+        "jumps",
+        f"The step between neighbouring colours grows by at most {jump:.1f} in Lab",
+        "smooth areas may show blotches",
+        (behavior.jump, JUMP),
+        (behavior.relative_jump, RELATIVE_JUMP),
+    )
     if behavior.gamut_volume is not None:
         found = f"The gamut holds {round(behavior.gamut_volume, -3):,.0f} cubic Lab units"
         sound = behavior.gamut_volume >= SMALLEST_GAMUT
         yield _either("gamut", sound, found, "that is next to no colour")
+    if (wrong := behavior.gamut_tag_wrong) is not None:
+        yield _graded(
+            "gamut tag",
+            f"The gamut tag misjudges {wrong:.0%} of colours that are well in or out of gamut",
+            "gamut warnings may mislead",
+            (wrong, GAMUT_TAG_WRONG),
+        )
 
 
 def judge_comparison(comparison: Comparison, limits: Limits) -> Iterator[Result]:
@@ -114,6 +133,9 @@ def _paper(behavior: Behavior) -> Result:
     found = f"The paper is L* {lightness:.1f}, a* {a:z.1f}, b* {b:z.1f}"
     if not DARKEST_PAPER <= lightness <= BRIGHTEST_PAPER:
         return _either("paper", False, found, "no paper is like that, so proofs will be wrong")
+    if behavior.paper_error <= PAPER_ERROR.warning:
+        effect = "unless it is that strongly tinted, proofs will be wrong"
+        return _graded("paper", found, effect, (math.hypot(a, b), PAPER_CHROMA))
     return _graded(
         "paper",
         found,
@@ -135,8 +157,8 @@ def _ink_total(total: float, limit: float | None) -> Result:
     found = f"The tables use up to {total:.1f}% ink"
     if limit is None:
         return Result("ink total", "skipped", f"{found}; no limit was given to hold them to.")
-    sound = total <= limit + INK_SLACK
-    return _either("ink total", sound, f"{found}, for a limit of {limit:g}%", "ink may not dry")
+    found += f", for a limit of {limit:g}%"
+    return _graded("ink total", found, "ink may not dry", (total - limit, INK_EXCESS))
 
 
 def _graded(rule: str, found: str, effect: str, *figures: tuple[float, Threshold]) -> Result:

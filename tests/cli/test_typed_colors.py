@@ -1,8 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from iccgen.cli.typed_colors import LAB, Units, read_arguments, read_lines
 from iccgen.device import CMYK, GRAY, RGB
@@ -84,3 +83,13 @@ def test_any_line_gives_a_colour_in_range_or_a_clear_error(line):
         return
     assert values.shape == (1, 3)
     assert 0 <= values.min() <= values.max() <= 255
+
+
+def test_the_argument_at_fault_is_named():
+    with pytest.raises(SettingsError, match=r"^'300,0,0' has R 300"):
+        read_arguments(["0,0,9", "300,0,0"], Units(RGB))
+
+
+def test_a_first_colour_in_bare_hex_is_no_title():
+    with pytest.raises(SettingsError, match="line 1"):
+        read_lines(["ffffff", "#808080"], Units(RGB))

@@ -136,3 +136,9 @@ def test_bad_calls_are_named():
         to_lab(sample(), [0, 0, 0], "vivid")
     with pytest.raises(ProfileError, match="no table from Lab"):
         from_lab(replace(sample(), tags={}), [50, 0, 0])
+
+
+@pytest.mark.parametrize("device", [[0, 50, 100, 0], [0, -0.2, 0, 0]])
+def test_device_values_on_another_scale_are_refused(device):
+    with pytest.raises(SettingsError, match="from 0 to 1"):
+        to_lab(sample("CMYK"), device)

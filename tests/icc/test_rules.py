@@ -1,5 +1,6 @@
 """Every rule, with profiles that break it."""
 
+import re
 import struct
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 from iccgen.errors import ProfileError
-from iccgen.icc import RULES, conformance, read_profile
+from iccgen.icc import conformance, read_profile
 from iccgen.icc.directory import read_entries
 from iccgen.icc.header import profile_id
 from iccgen.icc.types import curves, numbers, text
@@ -95,6 +96,7 @@ ERRORS = [
     ("tag-data", tags(V2, B2A0=V2.tags["B2A0"][:-2])),
     ("tag-data", inside("A2B0", 80, b"\1")),  # a grid of one point
     ("tag-data", inside("A2B0", 96, b"\3")),  # three bytes a value
+    ("tag-table", tags(**{f"x{number:03}": bytes(8) for number in range(100)})),
     ("tag-data", inside("desc", 20, b"\x7f")),
     ("tag-data", tags(wtpt=xyz(1, 1))),
     ("white-point", tags(wtpt=xyz(0, 0, 0))),
@@ -115,7 +117,6 @@ WARNINGS = [
     ("reserved", header(reserved=b"x" * 28)),
     ("reserved", inside("wtpt", 4, b"x")),
     ("profile-id", put(V2.to_bytes(), 84, b"x")),
-    ("tag-table", tags(**{f"x{number:03}": bytes(8) for number in range(100)})),
     ("padding", moved_to_the_end("wtpt", 0)),
     ("padding", sealed(tags(Priv=b"data\0\0\0\0x")[:-1] + b"x")),
     ("required-tag", UNNAMED_INKS.to_bytes()),
@@ -142,9 +143,9 @@ def test_warnings(rule, data):
 
 
 def test_every_rule_is_tested_and_documented():
-    assert {rule for rule, _ in ERRORS + WARNINGS} == set(RULES)
     manual = (ROOT / "docs" / "icc-format.md").read_text(encoding="utf-8")
-    assert [rule for rule in RULES if f"| `{rule}` |" not in manual] == []
+    documented = re.findall(r"^\| `(.+?)` \|", manual.partition("## Conformance")[2], re.MULTILINE)
+    assert {rule for rule, _ in ERRORS + WARNINGS} == set(documented)
 
 
 @pytest.mark.parametrize("version", [2, 4])

@@ -13,6 +13,7 @@ from iccgen.icc import Profile, apply_link, conformance, from_lab, read_profile,
 from iccgen.link import LinkSettings, link_profiles
 from iccgen.lut import encode_lab
 from iccgen.settings import INTENTS
+from tests import printers
 from tests.icc.samples import random_device, random_lab, sample
 from tests.support import LAB, SHARED_DATA, SRGB, iccdev_lookup, lcms, needs, needs_shared
 
@@ -143,6 +144,13 @@ def test_a_lower_ink_limit_keeps_colour_better_than_scaling(cmyk_profile):
     scaled = full * np.minimum(2 / full.sum(1, keepdims=True), 1)
     errors = [delta_e(to_lab(press, inks), to_lab(press, full)).mean() for inks in (low, scaled)]
     assert errors[0] < errors[1] / 2
+
+
+def test_a_lower_ink_limit_keeps_the_destinations_black_limit():
+    press = printers.profile("press", grid=9, black_limit=70)
+    made = link(SRGB, press, ink_limit=200)
+    assert apply_link(made, random_device(3) ** 3)[:, 3].max() == pytest.approx(0.7, abs=0.005)
+    assert apply_link(link(press, press, keep_black=True), [0, 0, 0, 1])[3] == 1
 
 
 def test_highlights_get_no_black_that_the_profile_did_not_ask_for():

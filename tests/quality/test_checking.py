@@ -3,8 +3,7 @@ from contextlib import suppress
 from dataclasses import FrozenInstanceError
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from iccgen import icc
 from iccgen.errors import ProfileError, SettingsError

@@ -7,7 +7,8 @@ from iccgen import icc
 from iccgen.color.difference import delta_e
 from iccgen.color.lab import D50, chroma
 from iccgen.errors import SettingsError
-from iccgen.icc.types import numbers
+from iccgen.icc.types import lut_ab, numbers
+from iccgen.lut import IDENTITY, Lut
 from iccgen.quality import check_profile
 from tests import printers
 from tests.icc.samples import FOREIGN
@@ -23,6 +24,14 @@ def near(lab, lightness, width):
     return np.abs(lab[:, :1] - lightness) < width
 
 
+def one_node(lab):
+    return (delta_e(lab, np.array([50.0, 24, 24])) < 1)[:, None]
+
+
+def constant_gamut(value):
+    return lut_ab.write("mBA ", Lut((IDENTITY,) * 3, np.full((2, 2, 2, 1), value), (IDENTITY,)))
+
+
 SPOILED = {
     "paper on a wrong scale": (
         "paper",
@@ -36,9 +45,15 @@ SPOILED = {
     "swapped channels": ("round trip", lambda p: with_inverse(p, lambda d, _: d[:, ::-1], [1])),
     "one bad node": (
         "round trip",
-        lambda p: with_inverse(
-            p, lambda d, lab: d * (delta_e(lab, np.array([50.0, 24, 24])) > 1)[:, None], [1]
-        ),
+        lambda p: with_inverse(p, lambda d, lab: d * ~one_node(lab), [1]),
+    ),
+    "a perceptual blotch": (
+        "jumps",
+        lambda p: with_inverse(p, lambda d, lab: d + one_node(lab), [0]),
+    ),
+    "a saturation blotch": (
+        "jumps",
+        lambda p: with_inverse(p, lambda d, lab: d + one_node(lab), [2]),
     ),
     "swapped saturation": ("intents", lambda p: with_inverse(p, lambda d, _: d[:, ::-1], [2])),
     "mirrored A2B0": ("intents", lambda p: with_forward(p, lambda lab: lab * [1, -1, 1], [0])),
@@ -79,7 +94,22 @@ def test_resampling_alone_spoils_nothing(rgb_profile):
 
 def test_every_rule_is_broken_above(rgb_profile):
     rules = {result.rule for result in check_profile(rgb_profile).results}
-    assert rules - {rule for rule, _ in SPOILED.values()} == {"structure"}
+    assert rules - {rule for rule, _ in SPOILED.values()} == {"structure", "gamut tag"}
+
+
+@pytest.mark.parametrize(
+    ("rule", "tags"),
+    [
+        ("gamut tag", {"gamt": constant_gamut(0.0)}),
+        ("gamut tag", {"gamt": constant_gamut(1.0)}),
+        ("paper", {"wtpt": numbers.write("XYZ ", np.array([0.9505, 1, 1.089]))}),
+        ("float tables", {"B2D0": b"mpet" + bytes(40)}),
+    ],
+)
+def test_what_may_mislead_is_a_warning(rgb_profile, rule, tags):
+    check = check_profile(with_tags(rgb_profile, **tags))
+    assert check.passed
+    assert [result.rule for result in check.warnings] == [rule]
 
 
 def test_a_slight_fault_is_a_warning(rgb_profile):
@@ -102,6 +132,13 @@ def test_ink_total(cmyk_profile):
     assert "ink total" in failed(check_profile(heavy, ink_limit=300))
 
 
+def test_ink_total_finds_one_node_far_out_of_gamut(cmyk_profile):
+    def flood(device, lab):
+        return device + (np.abs(lab - [90.6, 103, -104]) < [1.5, 4, 4]).all(1, keepdims=True)
+
+    assert "ink total" in failed(check_profile(with_inverse(cmyk_profile, flood), ink_limit=300))
+
+
 def test_an_ink_limit_that_could_test_nothing_is_refused(rgb_profile, cmyk_profile):
     for profile, limit in [(rgb_profile, 300), (SRGB, 300), (cmyk_profile, float("nan"))]:
         with pytest.raises(SettingsError, match="ink"):
@@ -114,7 +151,7 @@ def test_figures_are_what_littlecms_gives(cmyk_profile):
     assert behavior.black_lightness == pytest.approx(black[0], abs=0.1)
     darks = np.random.default_rng(5).normal([10, 0, 0], [8, 20, 20], (50_000, 3))
     totals = [100 * lcms(darks, LAB, data, intent).sum(1).max() for intent in range(3)]
-    assert behavior.ink_total == pytest.approx(max(totals), abs=1)
+    assert behavior.ink_total == pytest.approx(max(totals) + 0.45, abs=0.55)
 
 
 @pytest.mark.parametrize(

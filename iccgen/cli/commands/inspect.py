@@ -21,12 +21,15 @@ def inspect(
 ) -> None:
     """Show a profile's header and tags."""
     from iccgen.icc import inspect_profile, read_profile
+    from iccgen.icc.profile import opened
 
     if tag is not None:
-        text = read_profile(profile).text(tag.ljust(4))
-        if text is None:
-            raise ProfileError(f"{profile} has no {tag!r} tag; leave out --tag to list its tags")
-        show(json.dumps(text) if as_json else "\n".join(text.splitlines()))
+        with opened(profile) as data:
+            text = read_profile(data).text(tag.ljust(4))
+            if text is None:
+                raise ProfileError(f"it has no {tag!r} tag; leave out --tag to list its tags")
+        lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+        show(json.dumps(text) if as_json else lines)
         return
     found = inspect_profile(profile)
     if as_json:

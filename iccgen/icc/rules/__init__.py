@@ -5,12 +5,12 @@ from iccgen.icc.directory import read_entries, read_tags
 from iccgen.icc.header import Header
 from iccgen.icc.profile import Profile
 from iccgen.icc.rules.content import check_content
-from iccgen.icc.rules.finding import RULES, Finding, error
+from iccgen.icc.rules.finding import Finding, error
 from iccgen.icc.rules.header import check_header
 from iccgen.icc.rules.layout import check_layout
 from iccgen.icc.rules.required import check_required
 
-__all__ = ["RULES", "Finding", "conformance"]
+__all__ = ["Finding", "conformance"]
 
 
 def conformance(data: bytes) -> list[Finding]:

@@ -17,7 +17,7 @@ def check_layout(entries: list[Entry], data: bytes, header: Header) -> Iterator[
         message = (
             f"there are {len(entries)} tags, and LittleCMS opens {_LITTLECMS_MAX_TAGS} at most"
         )
-        yield warning("tag-table", message)
+        yield error("tag-table", message)
     for signature, count in Counter(entry.signature for entry in entries).items():
         if count > 1:
             yield error("duplicate-tag", f"tag {signature!r} is listed {count} times")
