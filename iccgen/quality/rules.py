@@ -30,7 +30,7 @@ REVERSAL = Threshold(1, 3)
 ROUGHNESS = Threshold(2, 4)
 JUMP = Threshold(15, 25)  # a vivid saturation table reaches 12
 RELATIVE_JUMP = Threshold(20, math.inf)  # the nearest printable colour can leap across a hollow
-INK_EXCESS = Threshold(0.5, 1)  # percent; rounding each ink to 8 bits can add about 0.5
+INK_EXCESS = Threshold(0.5, 2)  # percent; 8-bit rounding adds 0.5, and some profilers overshoot 1
 GAMUT_TAG_WRONG = Threshold(0.5, math.inf)  # it changes no print
 PAPER_CHROMA = Threshold(16, math.inf)  # brighteners give up to 12, and an unadapted D65 white 19
 
