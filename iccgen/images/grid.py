@@ -1,7 +1,8 @@
 """A conversion sampled on a grid, and interpolated by simplex as LittleCMS would.
 
-Here it is done on whole columns of integers, two channels to a machine word. With no branch for a
-photograph's noise to upset, that takes half of LittleCMS's time.
+LittleCMS's binding samples its grid anew at every call, which takes as long as three million
+pixels. This one serves every band, thread and image. It works on whole columns of integers, two
+channels to a machine word, and so is no slower for each pixel.
 """
 
 from collections.abc import Callable

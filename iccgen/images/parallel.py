@@ -19,7 +19,7 @@ Value = TypeVar("Value")
 def on_all_cores(work: Callable[[slice], Value], parts: Iterable[slice]) -> Iterator[Value]:
     """The results in order. Unlike a pool's `map`, it never holds more than a few of them."""
     # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise it asks
-    # the system for each part's working arrays anew, and page faults take a fifth of the time.
+    # the system for each part's working arrays anew, and page faults can take half a second.
     np.empty(_SCRATCH_BYTES, np.uint8)
     started: deque[Future[Value]] = deque()
     with ThreadPoolExecutor(CORES) as pool:

@@ -19,7 +19,7 @@ MAX_PIXELS = 10**9  # in a file; a print of 1.5 by 4 m at 300 pixels an inch has
 MAX_METADATA = 2**26  # bytes
 
 _CACHED_PIXELS = 2**16  # so many stay in the processor's cache between numpy's steps
-_BAND_PIXELS = 2**17  # enough to hide the milliseconds that LittleCMS takes to set up
+_BAND_PIXELS = 2**18  # enough to hide the cost of numpy's calls
 
 
 @dataclass(frozen=True, kw_only=True)

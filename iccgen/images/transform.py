@@ -1,6 +1,6 @@
 """Pixels through a chain of profiles, as quickly as accuracy allows.
 
-Interpolating in a grid is twenty times as fast as exact conversion. But it can be far off, above
+Interpolating in a grid is ten times as fast as exact conversion. But it can be far off, above
 all in the shadows of a linear source. So it serves only images of many colours, and only after it
 has been checked on a sample of them.
 """
@@ -15,12 +15,13 @@ from iccgen.arrays import Floats
 from iccgen.color.difference import delta_e
 from iccgen.images.distinct import has_table
 from iccgen.images.grid import Grid, node_count
-from iccgen.images.raster import Converter, Pixels, from_unit, to_unit
+from iccgen.images.raster import Converter, Pixels, from_unit, spans, to_unit
 from iccgen.lut import decode_lab, encode_lab
 from iccgen.settings import Intent
 
 PIXELS_FOR_A_NODE = 2  # with fewer, sampling the grid takes longer than it saves
-TOLERANCE = 0.5  # dE00, for 99% of the sample; prints themselves repeat to about 0.4
+MEAN_ERROR = 0.1  # dE00; rounding to 8 bits does about as much
+VISIBLE_ERROR = 1.0  # dE00; just noticeable side by side, and allowed for 1% of the sample
 _SAMPLE = 4000  # pixels
 _FLAT = _SAMPLE // 10  # colours in the sample; artwork with fewer is quick to convert exactly
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples spread evenly, and fall in step with no pattern
@@ -57,7 +58,8 @@ def converter(steps: tuple[Step, ...], pixels: Pixels, *, exact: bool) -> Conver
             return grid
 
     def convert(part: Pixels, out: Pixels) -> None:
-        out[:] = from_unit(_exactly(steps, to_unit(part)), out.dtype)
+        for span in spans(len(part)):
+            out[span] = from_unit(_exactly(steps, to_unit(part[span])), out.dtype)
 
     return convert
 
@@ -88,7 +90,8 @@ def _is_close(grid: Grid, steps: tuple[Step, ...], colors: Pixels) -> bool:
     grid(colors, interpolated)
     both, target = np.stack([wanted, to_unit(interpolated)]), steps[-1].target
     lab = decode_lab(both) if target == cmm.LAB else cmm.to_lab(both, target)
-    return bool(np.mean(delta_e(lab[0], lab[1]) > TOLERANCE) <= 0.01)
+    errors = delta_e(lab[0], lab[1])
+    return bool(errors.mean() <= MEAN_ERROR and np.mean(errors > VISIBLE_ERROR) <= 0.01)
 
 
 def _white(profile: bytes) -> float:

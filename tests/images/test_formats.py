@@ -218,7 +218,8 @@ def test_what_a_format_cannot_hold_is_refused(cmyk_profile, tmp_path, pixels, ou
     assert [path.name for path in tmp_path.iterdir()] == ["in.tif"]
 
 
-def test_jpeg_takes_fewer_bits_if_asked_and_alpha_that_is_opaque():
+def test_jpeg_takes_fewer_bits_if_asked_and_alpha_that_is_opaque(monkeypatch):
+    monkeypatch.setattr(raster, "_BAND_PIXELS", 110)
     pixels = noise(4, "u2")
     pixels[..., 3] = 65535
     imagecodecs.imwrite("in.png", pixels)
