@@ -34,11 +34,18 @@ def check_output(path: PathLike, *, inputs: Iterable[PathLike] = (), replace: bo
             if not target.is_file():
                 raise OutputError(f"{path} is not a plain file; give a file's name")
             if not replace:
-                raise OutputError(f"{path} exists; move it away, or name the output with -o")
+                raise OutputError(f"{path} exists; move it away, or choose another output with -o")
         elif not target.parent.is_dir():
             raise OutputError(f"{path}: the folder {target.parent} does not exist")
     except OSError as cause:
         raise _unwritable(path, cause) from cause
+
+
+def check_profile_output(path: PathLike) -> None:
+    """Refuse to put a profile in the place of another kind of file, as a slip with -o would."""
+    target = Path(path)
+    if target.suffix.lower() not in (".icc", ".icm") and target.is_file() and target.stat().st_size:
+        raise OutputError(f"{path} exists and is not named .icc or .icm, so it is not replaced")
 
 
 @contextmanager

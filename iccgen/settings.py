@@ -1,6 +1,8 @@
 """The choices that shape a profile. The command line's options have the same names."""
 
 import math
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -33,10 +35,10 @@ class Settings:
     method: Method = "rbf"
     grid: int | None = None
     keep_misreads: bool = False
-    source_gamut: tuple[PathLike, ...] = ()
+    source_gamut: PathLike | Sequence[PathLike] = ()
 
     ink_limit: float | None = None
-    black_limit: float = 100
+    black_limit: float | None = None
     black: BlackPreset = "medium"
     black_start: float | None = None
     black_strength: float | None = None
@@ -52,6 +54,12 @@ class Settings:
     norm: Norm = "l2"
     selection: Selection = "lab"
 
+    @property
+    def sources(self) -> tuple[PathLike, ...]:
+        """`source_gamut`, whether it is one or several."""
+        given = self.source_gamut
+        return (given,) if isinstance(given, str | os.PathLike) else tuple(given)
+
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
@@ -61,6 +69,9 @@ class Settings:
             value = getattr(self, name)
             if value is not None and not (math.isfinite(value) and low <= value <= high):
                 raise SettingsError(f"{name} must be from {low} to {high}, not {value}")
+        for name in ("grid", "neighbors", "centers"):
+            if isinstance(getattr(self, name), float):
+                raise SettingsError(f"{name} must be an integer, not {getattr(self, name)}")
         for method, names in _METHOD_OPTIONS.items():
             for name in names:
                 if self.method != method and getattr(self, name) != getattr(Settings, name):

@@ -27,7 +27,7 @@ def examples(page):
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, rgb_profile, cmyk_profile):
     for folder in ("fixtures", "tools"):
         shutil.copytree(ROOT / folder, tmp_path / folder)

@@ -12,7 +12,7 @@ from iccgen.build.fitting import Fit, fit_printer
 from iccgen.build.ink_limit import InkLimit, choose_ink_limit
 from iccgen.build.source_gamut import source_colors
 from iccgen.color.lab import PERCEPTUAL_BLACK_XYZ, to_absolute, to_relative
-from iccgen.files import PathLike, write_bytes
+from iccgen.files import PathLike, check_profile_output, write_bytes
 from iccgen.icc import creation_date, output_profile
 from iccgen.lut import OutputTables, decode_lab, encode_lab
 from iccgen.measurements import Measurements, embedded_text
@@ -41,6 +41,7 @@ class BuiltProfile:
 
     def save(self, path: PathLike, *, replace: bool = True) -> None:
         """Write the profile whole or not at all, and never over one of its inputs."""
+        check_profile_output(path)
         write_bytes(path, self._data, inputs=self.inputs, replace=replace)
 
 
@@ -56,12 +57,12 @@ def build_profile(
     version = settings.icc_version or (2 if measurements.space.size == 1 else 4)
     pcs_black = PERCEPTUAL_BLACK_XYZ if version == 4 else np.zeros(3)
     created = creation_date()
-    source_lab = source_colors(settings.source_gamut)
+    source_lab = source_colors(settings.sources)
     # The matrices are too small to gain from BLAS's threads, and their number changes rounding.
     with threadpool_limits(1):
         progress("Fitting the model")
         fit = fit_printer(measurements, settings)
-        ink_limit = choose_ink_limit(measurements.select(fit.kept), settings.ink_limit)
+        ink_limit = choose_ink_limit(measurements.select(fit.kept), settings)
         progress("Making the tables")
         tables = _tables(fit, settings, ink_limit, source_lab, pcs_black)
     profile = output_profile(
@@ -76,7 +77,7 @@ def build_profile(
         measurements=embedded_text(measurements) if settings.embed_measurements else None,
     )
     black = decode_lab(tables.to_lab[1](tables.from_lab[0](encode_lab(np.zeros(3)))))
-    inputs = (*measurements.sources, *settings.source_gamut)
+    inputs = (*measurements.sources, *settings.sources)
     return BuiltProfile(
         fit, ink_limit, to_absolute(black, tables.paper_xyz), inputs, profile.to_bytes()
     )
@@ -89,9 +90,8 @@ def _tables(
     if model.space.size == 1:
         return grey_tables(model.predict, model.paper_xyz, pcs_black)
     if ink_limit:
-        black_limit = 0 if settings.black == "none" else settings.black_limit
         model = replace(
-            model, space=model.space.limited(ink_limit.percent / 100, black_limit / 100)
+            model, space=model.space.limited(ink_limit.percent / 100, ink_limit.black / 100)
         )
     inverse = _ridge_inverse(fit, settings) if settings.method == "ridge" else None
     return output_tables(

@@ -13,7 +13,7 @@ from iccgen.cli import REFUSED
 from iccgen.cli.output import progress, show, show_error
 from iccgen.color.lab import xyz_to_lab
 from iccgen.errors import IccgenError, OutputError, SettingsError
-from iccgen.files import check_output
+from iccgen.files import check_output, check_profile_output
 from iccgen.measurements import read_measurements
 from iccgen.settings import Condition, Settings
 
@@ -42,10 +42,11 @@ class Job:
         target, replacing = output or files[0].with_suffix(".icc"), replacing and bool(output)
         inputs = [
             *files,
-            *self.settings.source_gamut,
+            *self.settings.sources,
             *filter(None, [self.illuminant, self.compare]),
         ]
         check_output(target, inputs=inputs, replace=replacing)
+        check_profile_output(target)
         if report:
             from iccgen.quality.report.page import prepare_report
 
@@ -75,17 +76,19 @@ class Job:
         if report or self.settings.description:
             raise SettingsError("--report and --description name one profile, so not with --each")
         files = [file for path in paths for file in _measurement_files(path)]
+        targets = [(folder or file.parent) / f"{file.stem}.icc" for file in files]
+        for number, target in enumerate(targets):
+            if (first := targets.index(target)) < number:
+                raise OutputError(f"{files[first]} and {files[number]} would both make {target}")
         if folder:
             try:
                 folder.mkdir(exist_ok=True)
             except OSError as cause:
                 raise OutputError(f"{folder}: cannot be made a folder: {cause.strerror}") from cause
         failures = 0
-        for file in files:
+        for file, target in zip(files, targets):
             try:
-                self.build(
-                    [file], (folder or file.parent) / f"{file.stem}.icc", None, replacing=False
-                )
+                self.build([file], target, None, replacing=False)
             except IccgenError as error:
                 show_error(error if str(file) in str(error) else f"{file}: {error}")
                 failures += 1
@@ -129,10 +132,8 @@ def _summary(built: BuiltProfile, settings: Settings) -> Iterator[tuple[str, str
         conditions.illuminant,
     ]
     names = ", ".join(source.name for source in patches.sources)
-    yield (
-        "Read",
-        f"{len(patches)} {patches.space.name} patches ({', '.join(filter(None, facts))}) from {names}",
-    )
+    kind = ", ".join(filter(None, facts))
+    yield "Read", f"{len(patches)} {patches.space.name} patches ({kind}) from {names}"
     if fit.misreads:
         yield "Left out", f"{len(fit.misreads)} misread; measure these again to use them:"
     for misread in fit.misreads:
@@ -143,8 +144,11 @@ def _summary(built: BuiltProfile, settings: Settings) -> Iterator[tuple[str, str
         yield "", f"  {name}: ΔE00 {misread.delta_e:.1f}, {misread.kind}"
     yield "Paper", _lab(xyz_to_lab(built.model.paper_xyz))
     yield "Black", _lab(built.black_lab)
-    if built.ink_limit:
-        yield "Ink limit", f"{built.ink_limit.percent:g}%, {built.ink_limit.origin}"
+    if limit := built.ink_limit:
+        black = f"; black {limit.black:g}%" if limit.black < 100 else ""
+        yield "Ink limit", f"{limit.percent:g}%, {limit.origin}{black}"
+        if limit.percent > limit.most_measured + 10:
+            yield "", f"The chart stops at {limit.most_measured:g}%; colours past that are guesses."
     elif settings.ink_limit:
         yield "Ink limit", f"not applied: the driver of this {patches.space.name} printer sets it"
     errors = fit.errors

@@ -12,6 +12,7 @@ from iccgen.tables.inverse.clipping import clipping_table
 from iccgen.tables.inverse.nearest import Nearest
 
 SPAN = 100  # of a* and b* on either side of grey, as in the paper
+NEAR = 4  # the distance from the gamut's skin up to which the regression extrapolates well
 
 
 class Inverse(Protocol):
@@ -27,13 +28,12 @@ def regressed_axes(size: int) -> Axes:
 
 
 def regressed_table(gamut: Gamut, nearest: Nearest, inverse: Inverse) -> Lut:
-    """Nodes within a cell of the gamut take the regression's estimate for their own colour.
+    """Nodes in or near the gamut take the regression's estimate for their own colour.
 
     Farther out it would turn hues, so there they take its estimate for the nearest printable one.
     """
     axes = nearest.axes
-    cell = np.diff(axes.values[1]).max()
-    own = np.clip(2 - nearest.distance / cell, 0, 1)[:, None]
+    own = np.clip(2 - nearest.distance / NEAR, 0, 1)[:, None]
     printable = gamut.lab.colors(nearest.device).T
     nodes = inverse.nodes(own * axes.lab + (1 - own) * printable).T
     return clipping_table(gamut.space, axes, nodes, inverse.curves)

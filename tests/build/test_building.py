@@ -5,7 +5,7 @@ from iccgen.build import build_profile, fit_printer
 from iccgen.build.ink_limit import choose_ink_limit
 from iccgen.color.difference import delta_e
 from iccgen.color.lab import xyz_to_lab
-from iccgen.errors import SettingsError
+from iccgen.errors import OutputError, SettingsError
 from iccgen.measurements import Measurements, read_measurements
 from iccgen.settings import Settings
 from tests.printers import built, measured
@@ -55,7 +55,8 @@ def test_ridge_says_that_it_needs_three_channels():
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"method": "spline"}, {"grid": 2}, {"ink_limit": 3}, {"ridge": float("nan")}]
+    "wrong",
+    [{"method": "spline"}, {"grid": 2}, {"grid": 17.0}, {"ink_limit": 3}, {"ridge": float("nan")}],
 )
 def test_wrong_settings_are_named(wrong):
     with pytest.raises(SettingsError, match=next(iter(wrong))):
@@ -70,14 +71,32 @@ def test_the_ink_limit_is_the_user_s_or_the_file_s_or_the_paper_s(tmp_path):
             b"NUMBER_OF_FIELDS", b'TOTAL_INK_LIMIT "270"\nNUMBER_OF_FIELDS'
         )
     )
-    assert choose_ink_limit(read_measurements(stated), 330).percent == 330
-    assert choose_ink_limit(read_measurements(stated), None).percent == 270
-    assert choose_ink_limit(coated, None).percent == 300
-    assert choose_ink_limit(coated.select(coated.device.sum(1) < 2.601), None).percent == 260
-    assert choose_ink_limit(measured("newsprint"), None).percent <= 260
+    assert choose_ink_limit(read_measurements(stated), Settings(ink_limit=330)).percent == 330
+    assert choose_ink_limit(read_measurements(stated), Settings()).percent == 270
+    assert choose_ink_limit(coated, Settings()).percent == 300
+    assert choose_ink_limit(coated.select(coated.device.sum(1) < 2.601), Settings()).percent == 260
+    assert choose_ink_limit(measured("newsprint"), Settings()).percent <= 260
 
 
 @needs_shared
 @pytest.mark.parametrize("name", ["IFRA26L.txt", "TR002.ti3"])
 def test_real_newsprint_gets_a_newsprint_limit(name):
-    assert choose_ink_limit(read_measurements(SHARED_DATA / "cmyk" / name), None).percent == 240
+    assert (
+        choose_ink_limit(read_measurements(SHARED_DATA / "cmyk" / name), Settings()).percent == 240
+    )
+
+
+def test_black_stops_where_the_chart_s_does():
+    coated = read_measurements(CMYK_FIXTURE)
+    assert choose_ink_limit(coated, Settings()).black == 100
+    assert choose_ink_limit(coated.select(coated.device[:, 3] <= 0.6), Settings()).black == 60
+
+
+def test_a_profile_replaces_only_a_profile(tmp_path):
+    for name in ("readings.ti3", "old.ICM"):
+        (tmp_path / name).write_text("old")
+    with pytest.raises(OutputError, match="not replaced"):
+        built("glossy").save(tmp_path / "readings.ti3")
+    built("glossy").save(tmp_path / "old.ICM")
+    assert (tmp_path / "readings.ti3").read_text() == "old"
+    assert (tmp_path / "old.ICM").read_bytes() == built("glossy").to_bytes()

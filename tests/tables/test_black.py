@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from iccgen.color.difference import delta_e
+from iccgen.color.lab import chroma
 from iccgen.settings import BlackPreset
 from tests.printers import profile
 from tests.support import LAB, PERCEPTUAL, RELATIVE, SATURATION, lcms
@@ -65,3 +66,8 @@ def test_pure_yellow_stays_pure(name):
     ink = lcms(lcms(yellows, data, LAB), LAB, data)
     assert ink[:, [0, 1, 3]].max() < 0.5 / 255
     assert ink[:, 2] == pytest.approx(yellows[:, 2], abs=0.015)
+
+
+def test_black_is_no_violet_without_black_ink():
+    data = preset("none")
+    assert chroma(lcms(lcms([0, 0, 0], LAB, data), data, LAB)) < 9

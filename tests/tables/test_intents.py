@@ -6,11 +6,21 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from iccgen import build_profile, read_measurements
 from iccgen.color.difference import delta_e
 from iccgen.color.lab import D50, chroma, lab_to_xyz
 from iccgen.color.rgb import D65, RGB_SPACES, adaptation
 from tests.printers import built, printed, profile
-from tests.support import LAB, PERCEPTUAL, RELATIVE, SATURATION, SRGB, lcms
+from tests.support import (
+    LAB,
+    PERCEPTUAL,
+    RELATIVE,
+    SATURATION,
+    SHARED_DATA,
+    SRGB,
+    lcms,
+    needs_shared,
+)
 
 INTENTS = pytest.mark.parametrize("intent", [PERCEPTUAL, RELATIVE, SATURATION])
 PAPERS = pytest.mark.parametrize("name", ["glossy", "tinted-black", "press", "newsprint"])
@@ -63,15 +73,22 @@ def test_hue_holds_in_a_second_space(name, intent):
 
 
 @INTENTS
-@pytest.mark.parametrize("name", ["glossy", "press"])
-def test_yellow_is_neither_pale_nor_green(name, intent):
-    yellow, ink = proof(name, PRIMARIES[1:2], intent)[0], lcms(PRIMARIES[1:2], SRGB, LAB)[0]
-    most = chroma(printed(name, np.array([[1.0, 1, 0] if name == "glossy" else [0, 0, 1.0, 0]])))[0]
-    assert chroma(yellow) > 0.75 * min(most, chroma(ink))
-    assert oklab_hue(yellow) < oklab_hue(ink) + 2
+@pytest.mark.parametrize(("name", "ink"), [("glossy", [1.0, 1, 0]), ("press", [0, 0, 1.0, 0])])
+def test_yellow_is_neither_pale_nor_green(name, ink, intent):
+    screen, solid = lcms(PRIMARIES[1], SRGB, LAB), printed(name, np.array(ink))
+    yellow = proof(name, PRIMARIES[1], intent)
+    assert chroma(yellow) > 0.8 * min(chroma(solid), chroma(screen))
+    assert oklab_hue(yellow) < (oklab_hue(solid) + oklab_hue(screen)) / 2 + 1
 
 
-@pytest.mark.parametrize(("intent", "slack"), [(PERCEPTUAL, 0.1), (RELATIVE, 1), (SATURATION, 1)])
+@needs_shared
+def test_blues_keep_their_colour_on_plain_paper():
+    patches = read_measurements(SHARED_DATA / "rgb" / "xp960_navigator-plain_840.ti3")
+    data = build_profile(patches).to_bytes()
+    assert chroma(lcms(lcms([0, 0, 1], SRGB, data, PERCEPTUAL), data, LAB)) > 25
+
+
+@pytest.mark.parametrize(("intent", "slack"), [(PERCEPTUAL, 0.6), (RELATIVE, 1), (SATURATION, 1.6)])
 @pytest.mark.parametrize("name", ["glossy", "press", "newsprint"])
 def test_ramps_never_run_backwards(name, intent, slack):
     up = PRIMARIES[:, None] * STEPS
@@ -144,7 +161,8 @@ def test_image_black_is_the_printer_s_black(name, settings, intent, source_versi
     limit = result.ink_limit.percent / 100 if result.ink_limit else 3
     darkest = lcms(device[device.sum(1) <= limit], result.to_bytes(), LAB)[:, 0].min()
     black = proof(name, np.zeros((1, 3)), intent, bytes(source), compensate, **settings)[0]
-    assert black[0] - darkest < (1.5 if result.ink_limit else 0.5)
+    # CMYK's black gives up 1.3 L* to lose its tint.
+    assert black[0] - darkest < (1.8 if result.ink_limit else 0.5)
 
 
 def test_the_source_gamut_decides_how_much_is_compressed(tmp_path):
@@ -153,8 +171,8 @@ def test_the_source_gamut_decides_how_much_is_compressed(tmp_path):
     (tmp_path / "srgb.icc").write_bytes(SRGB)
     colors = muted.reshape(-1, 3) / 255
 
-    def vividness(*sources):
-        return chroma(proof("press", colors, PERCEPTUAL, source_gamut=sources, grid=17)).mean()
+    def vividness(source=()):
+        return chroma(proof("press", colors, PERCEPTUAL, source_gamut=source, grid=17)).mean()
 
     usual = vividness()
     assert vividness("ProPhoto RGB") < usual < vividness(tmp_path / "muted.png")

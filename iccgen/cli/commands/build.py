@@ -77,7 +77,9 @@ def build(
     black: Annotated[
         BlackPreset, _cmyk("How much black replaces the other inks.")
     ] = Settings.black,
-    black_limit: Annotated[float, _cmyk("The most black ink, in percent.")] = Settings.black_limit,
+    black_limit: Annotated[
+        float | None, _cmyk("The most black ink, in percent. By default, the chart's.")
+    ] = Settings.black_limit,
     black_start: Annotated[
         float | None, _cmyk("Where black begins: 0 is paper, 95 is near black.")
     ] = None,
@@ -90,7 +92,8 @@ def build(
     source_gamut: Annotated[
         list[str] | None,
         _profile(
-            "Tailor the perceptual intent to srgb, display-p3, adobe-rgb, prophoto, a profile or an image. Can be repeated."
+            "Tailor the perceptual intent to srgb, display-p3, adobe-rgb, prophoto, "
+            "a profile or an image. Can be repeated."
         ),
     ] = None,
     icc_version: Annotated[
@@ -128,7 +131,7 @@ def build(
     from iccgen.cli.building import Job
 
     chosen = {field.name: context.params[field.name] for field in fields(Settings)}
-    chosen["source_gamut"] = tuple(source_gamut or ())
+    chosen["source_gamut"] = source_gamut or ()
     job = Job(Settings(**chosen), condition, illuminant, compare)
     if each:
         job.build_each(files, output, report)

@@ -7,10 +7,13 @@ import numpy as np
 from iccgen.arrays import Floats
 from iccgen.color.lab import chroma, hue, with_lightness
 from iccgen.lut.table import apply_curves
-from iccgen.tables.gamut.outline import LIGHTNESSES, cusps, softened
+from iccgen.tables.gamut.nearness import yellowness
+from iccgen.tables.gamut.outline import HUES, LIGHTNESSES, cusps, softened
 
 MOST_LIFT = 4.5  # L*. With more, a ramp from a dark primary to white would begin by darkening
 PIVOT = 90  # L* from the source's cusp, the way that it moves, at which colours stay put
+STALK = 0.55  # the share of its greatest chroma under which the printer's is next to none
+STALK_SQUEEZE = 0.4
 ONSET = 0.6  # of the cusp's chroma: below it the lean fades quickly, which spares the core
 MOST_SHARE = 1.6  # of the cusp's own lean, for colours far beyond it
 
@@ -24,10 +27,16 @@ class Lean:
         cusp, cusp_chroma = cusps(np.maximum(source, printer / 2))
         room = np.array([np.interp(at, LIGHTNESSES, row) for at, row in zip(cusp, printer)])
         lack = softened(np.maximum(1 - room / cusp_chroma, 0), 2)
-        gap = cusps(printer)[0] - cusp
+        lack *= 1 - yellowness(np.array(100), HUES)  # the colorimetric table knows yellow best
+        printer_cusp, printer_chroma = cusps(printer)
+        gap = printer_cusp - cusp
         most = np.where(gap > 0, MOST_LIFT, most_darkening)
         shift = lack * most * np.tanh(gap / most)
-        squeeze = np.minimum(np.abs(shift) / PIVOT, 0.5)
+        squeeze = np.abs(shift) / PIVOT
+        # On plain paper a hue can have next to no colour below its cusp, and must go all the way.
+        stalk = softened(np.clip((STALK - room / printer_chroma) / 0.25, 0, 1) * (gap > 0), 2)
+        shift += stalk * (gap - shift)
+        squeeze += stalk * (STALK_SQUEEZE - squeeze)
         self._by_hue = (shift + squeeze * cusp, squeeze, cusp_chroma)
 
     def __call__(self, lpt: Floats) -> Floats:

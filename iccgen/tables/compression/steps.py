@@ -9,11 +9,13 @@ from iccgen.tables.compression.lean import Lean
 from iccgen.tables.compression.shadows import Lift, Tint
 from iccgen.tables.compression.style import Style
 from iccgen.tables.gamut.nearness import yellowness
-from iccgen.tables.gamut.outline import HUES, LIGHTNESSES, outline
+from iccgen.tables.gamut.outline import HUES, LIGHTNESSES, cusps, outline
 
 # L* a unit of chroma. Just above a gamut, a little lightness costs much chroma, so colours there
 # are left for the colorimetric table to darken.
 HEADROOM = 0.05
+FOOTROOM = 0.7  # below the cusp, of the source's shape shrunk to the printer's size
+YELLOW_ROOM = 1.08  # of the printer's fullest yellow, so that the knee leaves a full yellow
 
 
 class Compression:
@@ -40,9 +42,13 @@ class Compression:
 
 
 def _room(printer: Floats, reach: Floats) -> Floats:
-    """The outline to compress into: the printer's, with headroom, and its full yellow."""
+    """The outline to compress into: the printer's, with room above and below, and full yellow."""
     raised = with_lightness(printer, printer[:, 0] + HEADROOM * chroma(printer))
     room = outline(np.vstack([printer, raised]))
+    # Some gamuts are a thin stalk below their cusp. The colorimetric table lifts colours off it.
+    cusp, cusp_chroma = cusps(room)
+    shrunk = reach * np.minimum(cusp_chroma / (cusps(reach)[1] + 1), 1)[:, None]
+    room = np.maximum(room, FOOTROOM * shrunk * (cusp[:, None] > LIGHTNESSES))
     yellow = yellowness(LIGHTNESSES, HUES[:, None])
     most_yellow = room[yellow > 0.2].max()
-    return room + yellow * np.maximum(np.minimum(reach, most_yellow) - room, 0)
+    return room + yellow * np.maximum(YELLOW_ROOM * most_yellow - room, 0)

@@ -17,5 +17,5 @@ class Style:
     ceiling: float  # what colours far beyond the source approach
 
 
-PERCEPTUAL = Style(darkening=13, gain=1, knee=0.7, edge=1, ceiling=1.17)
+PERCEPTUAL = Style(darkening=11, gain=1, knee=0.68, edge=1, ceiling=1.17)
 SATURATION = Style(darkening=50, gain=1.2, knee=0.8, edge=1.25, ceiling=1.45)

@@ -19,8 +19,8 @@ DARK_LIGHTNESS = (55, 85)  # fully below the first, and not at all above the sec
 # A screen's yellow is lighter and greener than any ink. Held to both, it would print pale.
 YELLOW_HUE, YELLOW_WIDTH = np.radians([100, 12]).tolist()
 YELLOW_LIGHTNESS = (70, 90)
-YELLOW_LIGHTNESS_WEIGHT = 0.6
-YELLOW_HUE_WEIGHT = 0.3
+YELLOW_LIGHTNESS_WEIGHT = 0.8
+YELLOW_HUE_WEIGHT = 0.15
 
 
 def nearness_weights(lpt: Floats) -> Floats:

@@ -25,6 +25,7 @@ TINT_WEIGHTS = np.geomspace(0.1, 10, 40, dtype=np.float32)  # from the darkest b
 # The L* that black may give up to lose its tint. An RGB driver's own black is the one users expect.
 RGB_BLACK_ALLOWANCE = 0.2
 INK_BLACK_ALLOWANCE = 1.3
+MOST_TINT = 8  # with little black ink the darkest colour is a violet, so past this, tint costs too
 
 
 class Gamut:
@@ -75,5 +76,8 @@ class Gamut:
         blacks = np.hstack([starts, goal.approach(starts, steps=30)])
         lab = self.lab.colors(blacks).T
         allowance = RGB_BLACK_ALLOWANCE if self.space.additive else INK_BLACK_ALLOWANCE
-        dark_enough = lab[:, 0] <= lab[:, 0].min() + allowance
+        lightness = lab[:, 0]
+        if not self.space.additive:
+            lightness = lightness + np.maximum(chroma(lab) - MOST_TINT, 0)
+        dark_enough = lightness <= lightness.min() + allowance
         return blacks[:, np.where(dark_enough, chroma(lab), np.inf).argmin()]

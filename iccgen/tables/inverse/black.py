@@ -14,7 +14,7 @@ class BlackRule:
     """All three are percent."""
 
     start: float  # how far from paper to black a grey is when K begins
-    strength: float  # how fast K then rises: 0 is only where needed, 100 is as much as possible
+    strength: float  # how fast K then rises: 0 is as little as it can, 100 is as much
     width: float  # how far from grey K reaches: about the chroma at which it has halved
 
     @classmethod

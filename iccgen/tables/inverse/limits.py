@@ -19,7 +19,7 @@ def within_limits(space: DeviceSpace, device: Floats) -> Floats:
 
 
 def under_ink_limit(space: DeviceSpace, device: Floats) -> Floats:
-    """Scale down the coloured inks until the sum of max(ink, 0) keeps to the limit.
+    """Cut black's overshoot, then the coloured inks, until the sum of max(ink, 0) is in limit.
 
     That sum is convex, so if every node of a grid keeps to it, so does every colour between them.
     """
@@ -27,8 +27,11 @@ def under_ink_limit(space: DeviceSpace, device: Floats) -> Floats:
         return device
     ink = np.maximum(device, 0)
     excess = np.maximum(ink.sum(0) - space.ink_limit, 0)
-    if space.black_channel is not None:
-        ink[space.black_channel] = np.maximum(ink[space.black_channel] - 1, 0)
+    if (black := space.black_channel) is not None:
+        overshoot = np.clip(ink[black] - space.black_limit, 0, excess)
+        device = device.copy()
+        device[black] -= overshoot
+        excess, ink[black] = excess - overshoot, 0
     return device - ink * (excess / np.maximum(ink.sum(0), 1e-6))
 
 
