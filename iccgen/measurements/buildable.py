@@ -100,8 +100,6 @@ def _range(patches: Measurements) -> str | None:
         where = ", ".join(f"{name} {value:.0%}" for name, value in missing)
         return f"{opening}: none is near {where}; {advice}"
     distinct = np.unique(ink, axis=0)
-    if np.linalg.svd(distinct - distinct.mean(0), compute_uv=False)[
-        -1
-    ] < _THINNEST_SPREAD * np.sqrt(len(distinct)):
+    if np.linalg.eigvalsh(np.atleast_2d(np.cov(distinct.T)))[0] < _THINNEST_SPREAD**2:
         return f"{opening}: its channels do not vary apart from each other; {advice}"
     return None

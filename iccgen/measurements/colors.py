@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from iccgen.arrays import Floats
-from iccgen.color.lab import D50, lab_to_xyz
+from iccgen.color.lab import D50, lab_to_xyz, xyz_to_lab
 from iccgen.color.spectra import NEEDED_NM, Illuminant, named_illuminant
 from iccgen.errors import MeasurementError
 from iccgen.measurements import embedding, header
@@ -22,6 +22,8 @@ _OTHER_WHITES = {  # X and Z (ASTM E308)
     "illuminant C": (0.9807, 1.1823),
     "illuminant A": (1.0985, 0.3558),
 }
+# White paper's XYZ for D65, taken as D50's, is bluer in Lab than brighteners make any paper.
+_PAPER_IN_D65, _PAPERS_VARY = (95, -2, -26), (7, 6, 10)
 _PERCENT_FROM = 2.0  # factors stay under this, and percentages of any real chart pass it
 
 
@@ -74,7 +76,10 @@ def _colorimetric(table: Table, light: Illuminant) -> Floats:
         hue = np.radians(hue)
         lab = np.column_stack([lightness, chroma * np.cos(hue), chroma * np.sin(hue)])
     elif table.has(*XYZ_FIELDS):
-        return _factors(table, table.numbers(*XYZ_FIELDS), "XYZ")
+        xyz = _factors(table, table.numbers(*XYZ_FIELDS), "XYZ")
+        if (np.abs(xyz_to_lab(xyz[xyz[:, 1].argmax()]) - _PAPER_IN_D65) < _PAPERS_VARY).all():
+            raise _not_d50(table, "illuminant D65, to judge by how blue its paper is")
+        return xyz
     else:
         raise table.error(
             f"its spectra must cover {NEEDED_NM[0]} to {NEEDED_NM[1]} nm with no gaps; "

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from iccgen.arrays import Floats
+from iccgen.color.rgb import RGB_SPACES
 from iccgen.device import CMYK, GRAY, RGB, DeviceSpace
 from iccgen.measurements import header
 from iccgen.measurements.formats.fields import CMYK_FIELDS, RGB_FIELDS
@@ -15,6 +16,8 @@ _GRAY_FIELDS = ("GRAY_W", "GRAY_K", "GRAY", "K_K", "W_W", "K", "CMYK_K", "1CLR_1
 _INK = re.compile(r"(?:[2-9A-F]CLR|\d\dCLR|PC\d+|MCH\w)_\d+|CMY\w*_\w\w?|SPOT_?\d+")
 _LIGHT = 75  # L*: paper is lighter than this, and no printer's RGB 100 of 255 is
 _ROUNDING = 0.001  # of full scale: how far a tool's arithmetic may stray outside the range
+_PREVIEW_GAP = 3 / 255  # real printers are typically 25 or more from any working space
+_FEWEST_TO_TELL = 10  # patches
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +96,15 @@ def read_device_values(table: Table) -> DeviceValues | None:
     else:
         written = table.numbers(*fields)
     return DeviceValues(table, space.limited(header.ink_limit(table)), written)
+
+
+def is_preview(device: Floats, lab: Floats) -> bool:
+    """Whether RGB only shows the measured colours on a screen, as instruments' apps export it."""
+    # A chart has bare paper, which a preview shows as light grey. Greys alone tell nothing.
+    if device.shape[1] != 3 or (device == 1).all(1).any() or np.ptp(device, axis=1).max() < 0.1:
+        return False
+    gaps = (np.abs(space.from_lab(lab) - device).max(1) for space in RGB_SPACES.values())
+    return len(device) >= _FEWEST_TO_TELL and min(map(np.median, gaps)) < _PREVIEW_GAP
 
 
 def _named_cmyk(table: Table) -> bool:

@@ -2,13 +2,20 @@
 
 import re
 
+from iccgen.color.lab import D50
 from iccgen.measurements.formats.table import Table, to_number
 
 # Where a file describes its instrument in prose. TITLE is what stands above a spreadsheet's table.
 _PROSE = ("MEASUREMENT_SOURCE", "MEASUREMENT_GEOMETRY", "INSTRUMENTATION", "TITLE")
 _CONDITION = re.compile(r"(?<![A-Z0-9/])M[0-3](?![A-Z0-9])")
-_FILTERS = {"M2": r"UV(?:[ _-]?(?:CUT|EX\w*))?", "M3": r"POL\w*", "M1": "D50"}
+_FILTERS = {
+    "M2": r"UV(?:[ _-]?(?:CUT|EX\w*))?",
+    "M3": r"POL\w*",
+    "M1": "D50",
+    "M0": "NO(?: FILTER)?",
+}
 _LIGHT = r"(D ?\d\d|[ABCE]|FL?\d\d?|TL ?84|CWF|LED[\w-]*)(?![A-Z0-9])"
+_SAME_WHITE = 0.001  # tables of D50 differ by less, and F8, which simulates it, by more
 
 
 def is_chart(table: Table) -> bool:
@@ -45,12 +52,13 @@ def require_absolute(table: Table) -> None:
 def measurement_condition(table: Table) -> str | None:
     """M0 to M3 of ISO 13655, from the most explicit statement."""
     plain = ("MEASUREMENT_CONDITION", "MEASUREMENTCONDITION", "MEASUREMENT_MODE", "CONDITION")
+    hints = ("FILTER", "ILLUMINANT", *_PROSE)
     labelled = re.findall(r"CONDITION ?= ?(M[0-3])\b", _said(table, *table.keywords))
-    for text in (_said(table, *plain), " ".join(labelled), _said(table, "FILTER", *_PROSE)):
+    for text in (_said(table, *plain), " ".join(labelled), _said(table, *hints)):
         if len(found := set(_CONDITION.findall(text))) == 1:
             return found.pop()
     filters = re.findall(r"FILTER ?= ?([\w-]+)", _said(table, *_PROSE))
-    filters += [_said(table, "FILTER"), _said(table, "INSTRUMENT_FILTER")]
+    filters += [_said(table, name) for name in ("FILTER", "INSTRUMENT_FILTER", *plain)]
     for condition, pattern in _FILTERS.items():
         if any(re.fullmatch(pattern, name) for name in filters):
             return condition
@@ -59,6 +67,9 @@ def measurement_condition(table: Table) -> str | None:
 
 def other_colorimetry(table: Table) -> str | None:
     """The observer or illuminant that its Lab and XYZ are for, if not the 2° and D50 of ICC."""
+    white = _said(table, "ILLUMINANT_WHITE_POINT_XYZ")  # Argyll's
+    if any(abs(to_number(stated) - d50) > _SAME_WHITE for stated, d50 in zip(white.split(), D50)):
+        return f"another illuminant (XYZ {white})"
     weighting, prose = _said(table, "WEIGHTING_FUNCTION"), _said(table, *_PROSE)
     light = _said(table, "ILLUMINANT", "ILLUMINATION_NAME", "ILLUMINATION")
     angles = (
@@ -73,7 +84,7 @@ def other_colorimetry(table: Table) -> str | None:
         re.findall(r"\b" + _LIGHT, light)
         or re.findall(r"ILLUMINANT\W*" + _LIGHT, weighting)
         or re.findall(r"ILLUMINA(?:NT|TION)\W*" + _LIGHT, prose)
-        or re.findall(r"(?<![\w=-])(D[567][05])(?![A-Z0-9])", prose)
+        or re.findall(r"(?<![\w=-])(D[567]5)(?![A-Z0-9])", prose)
     )
     return next((f"illuminant {name}" for name in lights if name.replace(" ", "") != "D50"), None)
 

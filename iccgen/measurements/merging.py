@@ -17,6 +17,7 @@ _SAME_PAPER = 2.0
 _SAME_PRINTER = 2.5  # the median over the device values that both have
 _LEVELS = 52  # device values within 2% count as the same, as charts round their steps differently
 _FEWEST_SHARED = 4  # so that one misread cannot decide
+_MOST_REMEASURED = 0.2  # of a chart: a build stops at more misreads than this
 
 
 def merge(parts: Sequence[Measurements]) -> Measurements:
@@ -54,7 +55,9 @@ def _require_alike(first: Measurements, second: Measurements) -> None:
         refuse("are for different illuminants, {} and {}".format(*lights), "give --illuminant")
     ours, theirs = _colors_by_device(first), _colors_by_device(second)
     shared = [key for key in ours if key in theirs]
-    if not shared:
+    # Patches measured again differ because they were misread. The model's fit tells which is right.
+    fewer, more = sorted([len(ours), len(theirs)])
+    if not shared or fewer == len(shared) <= _MOST_REMEASURED * more:
         return
     gaps = delta_e(
         np.array([ours[key] for key in shared]), np.array([theirs[key] for key in shared])
@@ -63,7 +66,8 @@ def _require_alike(first: Measurements, second: Measurements) -> None:
     if paper_gap > _SAME_PAPER:
         refuse(
             f"are of different papers or measurement conditions: their paper whites are "
-            f"{paper_gap:.1f} dE00 apart"
+            f"{paper_gap:.1f} dE00 apart",
+            "give only files of one paper, or measure the paper patches again",
         )
     if len(shared) >= _FEWEST_SHARED and np.median(gaps) > _SAME_PRINTER:
         refuse(

@@ -13,7 +13,7 @@ from iccgen.errors import MeasurementError, SettingsError
 from iccgen.files import PathLike
 from iccgen.icc.profile import ProfileLike, read_profile
 from iccgen.measurements.colors import read_colors
-from iccgen.measurements.device_values import DeviceValues, read_device_values
+from iccgen.measurements.device_values import DeviceValues, is_preview, read_device_values
 from iccgen.measurements.formats import read_tables
 from iccgen.measurements.formats.profile import embedded_tables
 from iccgen.measurements.formats.table import Table
@@ -31,6 +31,7 @@ from iccgen.measurements.selection import (
 
 _SAME_DEVICE_VALUE = 0.011  # software rounds a chart to 8 bits, or to whole percentages
 _MOST_BLANK = 3  # different patches that read exactly zero; fewer are left to the misread test
+_GIVE_CHART = "also give the chart's own file (.ti1, .ti2, .txf or reference .txt)"
 
 
 def read_measurements(
@@ -69,8 +70,9 @@ def _assemble(
     if not any(measured for measured, _ in files):
         require_whole_groups(charts[0].table)
         raise charts[0].table.error(
-            "this chart is not yet measured: it has device values, but no measured colours; "
-            "print and measure it, then give the file that the measuring software saves"
+            "this chart is not yet measured: it has device values, but no measured colours "
+            "(columns of L*, a*, b*, of X, Y, Z, or of wavelengths); print and measure it, then "
+            "give the file that the measuring software saves"
         )
     tables = choose_condition([measured for measured, _ in files if measured], condition)
     parts, used = zip(*(_measurements(table, charts, light) for table in tables))
@@ -91,14 +93,19 @@ def _measurements(
     if own is None and not charts:
         require_whole_groups(table)
         raise table.error(
-            "it has colours but no device values (columns such as RGB_R or CMYK_C); export them "
-            "too, or also give the chart's own file (.ti1, .ti2, .txf or reference .txt)"
+            "it has colours but no device values (columns such as RGB_R or CMYK_C); "
+            f"export them too, or {_GIVE_CHART}"
         )
     colors = read_colors(table, light)
     lab, places = xyz_to_lab(colors.xyz), places_in(table)
-    if own:
-        space, device = own.space, own.scaled(own.written, lab[:, 0])
+    if own and not is_preview(device := own.scaled(own.written, lab[:, 0]), lab):
+        space = own.space
         chart, rows = _chart_with(device, table, charts, lab[:, 0])
+    elif not charts:
+        raise table.error(
+            "its RGB columns are the measured colours as a screen shows them, not the device "
+            f"values that were printed; {_GIVE_CHART}"
+        )
     else:
         chart, rows = find_on_chart(table, lab, charts)
         space, device = chart.space, chart.scaled(chart.written[rows], lab[:, 0])

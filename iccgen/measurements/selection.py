@@ -44,13 +44,13 @@ def sort_tables(tables: Sequence[Table]) -> tuple[list[Table], list[Table]]:
 
 def choose_condition(files: Sequence[Sequence[Table]], wanted: str | None) -> list[Table]:
     """The tables of one measurement condition. A file that states none goes with any."""
-    stated = [{c for c in map(header.measurement_condition, tables) if c} for tables in files]
+    conditions = {table: header.measurement_condition(table) for file in files for table in file}
+    stated = [{c for table in file if (c := conditions[table])} for file in files]
     choices = (wanted,) if wanted else PREFERRED_CONDITIONS
     chosen = next((c for c in choices if all(c in held or not held for held in stated)), wanted)
-    tables = [table for file in files for table in file]
-    kept = [table for table in tables if header.measurement_condition(table) in (chosen, None)]
+    kept = [table for table, condition in conditions.items() if condition in (chosen, None)]
     # One reading is often exported as a file for each condition, and `wanted` picks among those.
-    charts = {_printed(table) for table in kept if header.measurement_condition(table)}
+    charts = {_printed(table) for table in kept if conditions[table]}
     if chosen and all(
         chosen in held or not held or _printed(file[0]) in charts
         for file, held in zip(files, stated)

@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from iccgen.errors import MeasurementError
 from iccgen.measurements import format_cgats, parse_cgats, quoted, read_measurements

@@ -35,6 +35,7 @@ OTHER_COLORIMETRY = [
     'ILLUMINANT "D50/10"',
     'ILLUMINATION_NAME "D65"',
     'ILLUMINANT "D65_2"',
+    'ILLUMINANT_WHITE_POINT_XYZ "0.964137 1.000000 0.823318"',
     'WEIGHTING_FUNCTION "ILLUMINANT, D50"\nWEIGHTING_FUNCTION "OBSERVER, 10 degree"',
     'WEIGHTING_FUNCTION "ILLUMINANT, F11"',
     'MEASUREMENT_SOURCE "Illumination=D50\tObserverAngle=10degree"',
@@ -78,7 +79,7 @@ def test_bands_that_only_pad_are_left_out(read):
 def test_other_colorimetry_needs_spectra(read, header):
     text = cgats(f"{RGB_FIELDS} {LAB_FIELDS} {BAND_FIELDS}", rows(RGB, LAB, spectra()), header)
     np.testing.assert_allclose(read(text).xyz, read(spectral()).xyz)
-    with pytest.raises(MeasurementError, match=r"(observer|illuminant \w+), and it has no spectra"):
+    with pytest.raises(MeasurementError, match=r"(observer|illuminant .+), and it has no spectra"):
         read(cgats(header=header))
 
 
@@ -111,6 +112,7 @@ REFUSED = {
     "line 8: no print has this Lab": cgats(data=rows(IDS, RGB, LAB * 2.55)),
     "line 8: a reflectance here is beyond": spectral(scale=10_000),
     "must cover 420 to 680 nm": spectral(bands=BANDS[:20]),
+    "how blue its paper is": cgats(f"{RGB_FIELDS} {XYZ_FIELDS}", rows(RGB, XYZ * D65 / D50)),
 }
 
 
@@ -175,3 +177,7 @@ def test_a_light_may_have_no_violet_at_all(read, tmp_path):
     fields = " ".join(f"SPEC_{nm}" for nm in NM)
     (tmp_path / "led").write_text(cgats(fields, rows([1.0 * (NM > 430)]), kind="SPECT"))
     assert read(spectral(), illuminant=tmp_path / "led").conditions.illuminant == "measured"
+
+
+def test_argylls_own_d50_is_d50(read):
+    assert_is_sample(read(cgats(header='ILLUMINANT_WHITE_POINT_XYZ "0.964212 1.0 0.825188"')))

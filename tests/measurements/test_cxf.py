@@ -121,3 +121,11 @@ REFUSED = {
 def test_faults_are_named(read, message):
     with pytest.raises(MeasurementError, match=message):
         read(REFUSED[message])
+
+
+def test_the_colours_that_targets_aim_for_are_not_readings(read):
+    aims = [
+        cxf_object("Target", n, cxf_lab(lab + 1), cxf_rgb(rgb))
+        for n, rgb, lab in zip(IDS, RGB, LAB)
+    ]
+    assert_is_sample(read(cxf(aims + cxf_readings())))

@@ -3,8 +3,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
+from hypothesis import example, given, settings, strategies as st
 
 from iccgen.errors import MeasurementError
 from iccgen.measurements import (

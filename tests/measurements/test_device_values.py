@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
+from iccgen.color.rgb import SRGB
 from iccgen.errors import MeasurementError
-from iccgen.measurements import (
-    require_buildable,
-)
+from iccgen.measurements import require_buildable
 from tests.measurements.samples import (
     IDS,
     LAB,
@@ -14,7 +13,10 @@ from tests.measurements.samples import (
     assert_is_sample,
     cgats,
     rows,
+    sheet,
 )
+from tests.models.charts import scattered
+from tools.virtual_printer import GLOSSY
 
 INKS = np.column_stack([1 - RGB / 255, np.zeros(8)])
 DARK = [1, 5]  # no value above 100 of 255 once halved, and nothing light
@@ -89,3 +91,14 @@ def test_further_inks_are_never_dropped(read, fields):
     assert patches.device[1].tolist() == [1, 1, 1, 0, 0.5, 0.5]
     with pytest.raises(MeasurementError, match=r"6 inks.*more than 4 inks"):
         require_buildable(patches)
+
+
+def test_rgb_that_only_previews_the_readings_is_not_device_values(read):
+    device = scattered(40, 3)
+    lab = GLOSSY.true_lab(device)
+    readings = sheet("L,a,b,R,G,B", rows(lab, (SRGB.from_lab(lab) * 255).round()))
+    with pytest.raises(MeasurementError, match="as a screen shows them"):
+        read(readings)
+    np.testing.assert_allclose(read(readings, sheet("R,G,B", rows(device))).device, device, 0, 1e-8)
+    # A printer that matches sRGB exactly is told from a preview by its paper.
+    assert len(read(sheet("L,a,b,R,G,B", rows(SRGB.to_lab(device), device)))) == 40

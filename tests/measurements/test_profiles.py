@@ -1,10 +1,12 @@
 import subprocess
 import zlib
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from iccgen import fit_printer
 from iccgen.errors import MeasurementError
 from iccgen.icc import Profile
 from iccgen.measurements import (
@@ -83,24 +85,33 @@ def test_no_serial_number_or_path_is_embedded(read):
     assert "file0" not in embedded
 
 
-FIRST_FORMAT = """CTI3
-ICCGEN_FORMAT "1"
-DEVICE_SCALE "100"
-ICCGEN_ILLUMINANT "D50"
-BEGIN_DATA_FORMAT
-SAMPLE_ID SAMPLE_LOC ICCGEN_SHEET RGB_R RGB_G RGB_B XYZ_X XYZ_Y XYZ_Z
-END_DATA_FORMAT
-BEGIN_DATA
-"7" "B2" 0 100 50 0 40 30 5
-END_DATA
-"""
+# The `targ` tag of a profile that iccgen built from the simulated press. Users' profiles hold the
+# like, so never write this file again: a new format gets a new file.
+FIRST_FORMAT = (Path(__file__).parent / "simulated-embedded-format-1.ti3").read_text("ascii")
 
 
-def test_the_first_format_opens_and_a_later_one_says_so(read):
-    patches = read(FIRST_FORMAT)
-    assert (patches.device.tolist(), patches.xyz.tolist()) == ([[1, 0.5, 0]], [[0.4, 0.3, 0.05]])
+def test_the_first_format_opens_whole_and_builds(read):
+    stored = profile(targ=text(FIRST_FORMAT))
+    patches = read(stored)
+    assert (patches.space.name, patches.space.ink_limit) == ("CMYK", 3.2)
+    assert patches.ids == tuple(map(str, range(1, 45)))
+    assert patches.places == tuple(f"{a}{n}" for a in "ABCDE" for n in range(1, 11))[:44]
+    assert patches.sheets.tolist() == [0] * 30 + [1] * 14
+    assert patches.wavelengths.tolist() == list(range(400, 701, 20))
+    lines = FIRST_FORMAT.splitlines()[-45:-1]
+    numbers = np.hstack([patches.device, patches.xyz, patches.spectra])
+    np.testing.assert_allclose(numbers * 100, np.loadtxt(lines, usecols=range(3, 26)), 0, 1e-9)
+    conditions = patches.conditions
+    assert (conditions.measurement, conditions.illuminant) == ("M2", "FL8")
+    last_row = [7.496125452862524e-05, -0.00012863392620022032, 1.0019544293525038]
+    assert conditions.adaptation[2].tolist() == last_row
+    assert read(stored, illuminant="D50").conditions.adaptation is None
+    assert fit_printer(patches).kept.all()
+
+
+def test_a_later_format_asks_for_an_upgrade(read):
     with pytest.raises(MeasurementError, match="upgrade iccgen"):
-        read(FIRST_FORMAT.replace('FORMAT "1"', 'FORMAT "2"'))
+        read(FIRST_FORMAT.replace('FORMAT\t"1"', 'FORMAT\t"2"'))
 
 
 OTHERS = {

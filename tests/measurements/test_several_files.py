@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from iccgen import fit_printer
 from iccgen.errors import MeasurementError, SettingsError
 from tests.measurements.samples import (
     BANDS,
@@ -17,6 +18,8 @@ from tests.measurements.samples import (
     spectra,
     spectral,
 )
+from tests.models.charts import scattered
+from tools.virtual_printer import GLOSSY, PRINTERS
 
 ORDER = [5, 2, 7, 0, 3, 6, 1, 4]
 CHART = cgats(f"SampleID SAMPLE_NAME {RGB_FIELDS}", rows(IDS, NAMES, RGB))
@@ -134,3 +137,25 @@ def test_files_that_do_not_belong_together_are_refused(read, message):
 
 def test_columns_of_coordinates_are_not_taken_for_broken_xyz(read):
     assert_is_sample(read(sheet("ID,X,Y,R,G,B", rows(IDS, IDS, IDS, RGB)), JOINED["ID"]), ORDER)
+
+
+DEVICE = scattered(200, 3)
+
+
+def page(part, lab):
+    return sheet("R,G,B,L,a,b", rows(DEVICE[part], lab[part]))
+
+
+@pytest.mark.parametrize("again", [np.arange(40, 56), np.flatnonzero(DEVICE.min(1) == 1)])
+def test_misreads_that_are_measured_again_are_replaced(read, again):
+    lab = GLOSSY.measure(DEVICE, 1)
+    lab[again] = lab[again[::-1]] - [6, 0, 0]
+    fit = fit_printer(read(page(slice(None), lab), page(again, GLOSSY.measure(DEVICE, 2))))
+    assert [misread.row for misread in fit.misreads] == again.tolist()
+
+
+@pytest.mark.parametrize("part", [slice(120, None), slice(16)], ids=["page", "strip"])
+def test_another_paper_is_refused_even_if_no_shared_patch_shows_it(read, part):
+    other = PRINTERS["laser"].measure(DEVICE, 1)
+    with pytest.raises(MeasurementError, match=r"prints 1 and 2.*different papers"):
+        fit_printer(read(page(slice(120), GLOSSY.measure(DEVICE, 1)), page(part, other)))

@@ -16,6 +16,7 @@ from tests.measurements.samples import (
 )
 
 PLAIN = sheet()
+LCH = np.c_[LAB[:, 0], np.hypot(*LAB.T[1:]), np.degrees(np.arctan2(LAB[:, 2], LAB[:, 1]))]
 SAME = {
     "commas": PLAIN,
     "tabs": PLAIN.replace(",", "\t"),
@@ -39,11 +40,17 @@ SAME = {
         "b,B,L,G,a,R",
         rows(*(c for i in (2, 0, 1) for c in (LAB[:, i], RGB[:, {2: 2, 0: 1, 1: 0}[i]]))),
     ),
-    "XYZ": sheet("R,G,B,X,Y,Z", rows(RGB, XYZ * 100)),
-    "LCh": sheet(
-        "R,G,B,L*,C*,h°",
-        rows(RGB, LAB[:, 0], np.hypot(*LAB.T[1:]), np.degrees(np.arctan2(LAB[:, 2], LAB[:, 1]))),
+    "measured": sheet("ID,R,G,B,Measured L*,a* measured,b_meas"),
+    "chromaticities before XYZ": sheet(
+        "R,G,B,x,y,z,X,Y,Z", rows(RGB, XYZ / XYZ.sum(1)[:, None], XYZ * 100)
     ),
+    "a printer named like a light": "Printer: Mitsubishi D70\n" + PLAIN,
+    "a setup on the first row only": sheet(
+        "R,G,B,L,a,b,Illuminant", rows(RGB, LAB, ["D50"] + [""] * 7)
+    ),
+    "XYZ": sheet("R,G,B,X,Y,Z", rows(RGB, XYZ * 100)),
+    "LCh": sheet("R,G,B,L*,C*,h°", rows(RGB, LCH)),
+    "LCh in bare letters": sheet("R,G,B,L,C,h", rows(RGB, LCH)),
 }
 REFUSED = {
     "no row names its columns": PLAIN.partition("\n")[2],
@@ -55,6 +62,16 @@ REFUSED = {
     "one column of LAB_L, and has 2": sheet("R,G,B,L*,a*,b*,L*,a*,b*", rows(RGB, LAB, LAB)),
     "line 10: a second table": PLAIN + sheet("ID,L*,a*,b*,R,G,B", rows(IDS, LAB, RGB)),
     "illuminant D65": sheet("ID,R,G,B,L*(D65),a*(D65),b*(D65)"),
+    "illuminant C": sheet("ID,R,G,B,L*(C),a*(C),b*(C)"),
+    "illuminant D55": sheet("ID,R,G,B,L_D55,a_D55,b_D55"),
+    "illuminant D75": sheet("R,G,B,L,a,b,Light Source", rows(RGB, LAB, ["D75"] * 8)),
+    "illuminant F2": "Illuminant/Observer: F2/2\n" + PLAIN,
+    "for the 10°": sheet("R,G,B,L,a,b,Observer Angle", rows(RGB, LAB, [10] * 8)),
+    "no measured colours": sheet("ID,R,G,B,L (Hunter),a (Hunter),b (Hunter)"),
+    "LAB_L, and has 2; remove": sheet(
+        "R,G,B,L (aim),a (aim),b (aim),L,a,b", rows(RGB, LAB + 1, LAB)
+    ),
+    "RGB_R, and has 2": sheet("L,a,b,R,G,B,R,G,B", rows(LAB, RGB // 2, RGB)),
     "10° observer": "Observer: 10\n" + PLAIN,
     "illuminant A": sheet("R,G,B,L,a,b,Illuminant", rows(RGB, LAB, ["A"] * 8)),
 }
@@ -84,6 +101,15 @@ def test_bands_may_have_bare_names(read, name):
     np.testing.assert_allclose(read(text).xyz, read(spectral()).xyz)
 
 
-def test_a_column_of_conditions_is_chosen_from(read):
-    data = rows(RGB, LAB + 1, ["M0"] * 8) + rows(RGB, LAB, ["M2"] * 8)
-    assert_is_sample(read(sheet("R,G,B,L,a,b,Condition", data), condition="M2"))
+@pytest.mark.parametrize(
+    ("heading", "m0", "m2"),
+    [
+        ("Condition", "M0", "M2"),
+        ("Measurement Mode", "M0_Incandescent", "M2_UVExcluded"),
+        ("Illumination", "m0", "m2"),
+        ("Filter", "No", "UV cut"),
+    ],
+)
+def test_a_column_of_conditions_is_chosen_from(read, heading, m0, m2):
+    data = rows(RGB, LAB + 1, [m0] * 8) + rows(RGB, LAB, [m2] * 8)
+    assert_is_sample(read(sheet(f"R,G,B,L,a,b,{heading}", data), condition="M2"))

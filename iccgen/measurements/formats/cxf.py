@@ -69,11 +69,15 @@ def _patches(
 ) -> tuple[list[_Patch], dict[Layout, list[_Patch]]]:
     """The objects that have device values, and every reading by its kind."""
     targets, readings = [], dict[Layout, list[_Patch]]()
-    for number, element in enumerate(objects, 1):
+    roles = [element.get("ObjectType", "") for element in objects]
+    measured_apart = any(role.endswith("Measurement") for role in roles)
+    for number, (element, role) in enumerate(zip(objects, roles), 1):
         name, device = _ROLE.sub("", element.get("Name", "")), device_of(element)
         tags = {tag.get("Name", ""): tag.get("Value", "") for tag in element.iter("Tag")}
         if device:
             targets.append(_Patch(number, name, tags, device, []))
+        if measured_apart and role in ("Target", "Standard"):
+            continue  # its colours are only what was aimed for
         for layout, values in color_of(element, specified):
             readings.setdefault(layout, []).append(_Patch(number, name, tags, device, values))
     return targets, readings

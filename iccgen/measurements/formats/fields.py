@@ -32,10 +32,17 @@ _SPELLINGS = {
     "XYZ_Z": "XYZZ CIEZ CIEXYZZ",
 }
 _STANDARD = {word: field for field, words in _SPELLINGS.items() for word in words.split()}
-_LETTERS = {"CMYK": CMYK_FIELDS, "RGB": RGB_FIELDS, "Lab": LAB_FIELDS, "XYZ": XYZ_FIELDS}
+_LETTERS = {
+    "CMYK": CMYK_FIELDS,
+    "RGB": RGB_FIELDS,
+    "Lab": LAB_FIELDS,
+    "XYZ": XYZ_FIELDS,
+    "LCh": LCH_FIELDS,
+}
 
-# A unit or a light after the name: "C (%)", "R [0-255]", "L* D50/2°".
-_REMARK = re.compile(r"[(\[].*|[\s_]+(?:D\d\d|M[0-3])\b.*")
+# A unit or a light after the name: "C (%)", "R [0-255]", "L* D50/2°". Hunter's Lab is not CIE's.
+_REMARK = re.compile(r"[(\[](?!(?i:hunter)).*|[\s_]+(?:D\d\d|M[0-3])(?![^\W_]).*")
+_MEASURED = re.compile(r"^meas(?:ured)?[\s_.]+|[\s_]+meas(?:ured)?$", re.I)
 _BAND = re.compile(
     r"(?:SPECTRAL|SPECTRUM|SPECT?|REFLECTANCE|REFL?|[RSTW]|NM|WL|PCT|DEC|[\s_%(\[-])*"
     r"([2-9]\d\d(?:[.,]\d+)?|1[01]\d\d)[\s_]*(?:NM)?[\s%()\[\]]*"
@@ -44,14 +51,16 @@ _BAND = re.compile(
 
 def standard_fields(names: Sequence[str]) -> tuple[str, ...]:
     """Bands become SPECTRAL_380 and so on. Names that are not known only become upper case."""
-    bare = [_REMARK.sub("", name[:100]).strip(" %") for name in names]
+    bare = [_MEASURED.sub("", _REMARK.sub("", name[:100]).strip(" %")) for name in names]
     fields = [_band_field(name) or _standard(short.upper()) for name, short in zip(names, bare)]
     # B is blue or b*, and Y is yellow or luminance: neighbours tell which, or else letter case.
     for letters, group in _LETTERS.items():
-        for start in range(len(fields)):
-            run = fields[start : start + len(group)]
-            if run == list(letters.upper()) and group[0] not in fields:
-                fields[start : start + len(group)] = group
+        spans = (slice(start, start + len(group)) for start in range(len(fields)))
+        runs = [span for span in spans if fields[span] == list(letters.upper())]
+        if group[0] not in fields:
+            # Two runs that look alike both get the names, so that neither is chosen silently.
+            for span in [span for span in runs if bare[span] == list(letters)] or runs:
+                fields[span] = group
     for letters, group in _LETTERS.items():
         found = {
             field: _column_of(letter, fields, bare)
@@ -62,6 +71,11 @@ def standard_fields(names: Sequence[str]) -> tuple[str, ...]:
             renamed = {column: field for field, column in found.items()}
             fields = [renamed.get(column, field) for column, field in enumerate(fields)]
     return tuple(fields)
+
+
+def remark_in(name: str) -> str:
+    """What a heading adds to its column's name, such as the light in "L* (D65)"."""
+    return "".join(_REMARK.findall(name[:100])).replace("_", " ")
 
 
 def missing_fields(fields: Sequence[str]) -> list[str]:

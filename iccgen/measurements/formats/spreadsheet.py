@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from iccgen.errors import MeasurementError
 from iccgen.measurements.formats import fields as known
+from iccgen.measurements.formats.spreadsheet_setup import split_by_setup, title_keywords
 from iccgen.measurements.formats.table import (
     MAX_FIELDS,
     MAX_ROWS,
     Table,
-    add_keyword,
     check_count,
     split_cells,
     to_number,
@@ -22,13 +22,10 @@ _GROUPS = (known.RGB_FIELDS, known.CMYK_FIELDS, known.LAB_FIELDS, known.XYZ_FIEL
 _SUMMARY = re.compile(
     r"(total|sum|average|mean|avg|median|min|max|minimum|maximum|std ?dev)\W*", re.I
 )
-# Some exports repeat these on every row, where CGATS would have a keyword.
-_PER_ROW = {"ILLUMINANT": "ILLUMINANT", "OBSERVER": "OBSERVER", "ILL/OBS": "TITLE"}
-_CONDITION_FIELDS = ("CONDITION", "MEASUREMENT CONDITION", "MEASUREMENT_CONDITION", "MODE")
 
 
 def parse_spreadsheet(lines: Sequence[str], source: str) -> list[Table]:
-    """One table, or one for each value in a column of measurement conditions."""
+    """One table, or one for each setup, such as a measurement condition, that its rows name."""
     start, separator, names = _find_header(lines, source)
     fields = known.standard_fields(names)
     rows, numbers, notes = [], [], set[str]()
@@ -51,12 +48,8 @@ def parse_spreadsheet(lines: Sequence[str], source: str) -> list[Table]:
                     f"{source}, line {number}: a second table begins, with other columns; "
                     "save each table as a file of its own"
                 )
-    keywords = _title_keywords(lines[: start + 1])
-    whole = Table(source, "", keywords, fields, rows, numbers)
-    for field, keyword in _PER_ROW.items():
-        for value in filter(None, sorted(set(whole.column(field)))[:10]):
-            add_keyword(keywords, keyword, value)
-    return _by_condition(whole)
+    keywords = title_keywords(lines[: start + 1], names, fields)
+    return split_by_setup(Table(source, "", keywords, fields, rows, numbers))
 
 
 def _find_header(lines: Sequence[str], source: str) -> tuple[int, str, list[str]]:
@@ -97,29 +90,3 @@ def _is_patch(cells: Sequence[str], line: str) -> bool:
 
 def _is_heading(cells: Sequence[str]) -> bool:
     return to_number(cells[-1]) >= 680 and bool(_score(cells))  # bands named by bare numbers
-
-
-def _title_keywords(lines: Sequence[str]) -> dict[str, str]:
-    """A line such as "Observer: 10" above the table counts as a keyword, and the rest as prose."""
-    keywords: dict[str, str] = {}
-    for line in lines[:-1]:
-        match = re.match(r'[\s#"]*([A-Za-z_ ]*[A-Za-z])[\s"]*[\s:=,;][\s"]*(\S.*)', line[:500])
-        if match:
-            add_keyword(keywords, match[1].replace(" ", "_"), match[2].strip('",;\t '))
-    add_keyword(keywords, "TITLE", " ".join(line[:500] for line in reversed(lines)))
-    return keywords
-
-
-def _by_condition(table: Table) -> list[Table]:
-    field = next((name for name in _CONDITION_FIELDS if table.has(name)), "")
-    column = [
-        re.sub(r"(M[0-3])\b.*|.*", r"\1", cell.upper(), count=1)
-        for cell in table.column(field or "-")
-    ]
-    tables = []
-    for condition in sorted(set(column)):
-        kept = [row for row, value in enumerate(column) if value == condition]
-        keywords = table.keywords | ({"MEASUREMENT_CONDITION": condition} if condition else {})
-        rows, lines = [table.rows[row] for row in kept], [table.lines[row] for row in kept]
-        tables.append(Table(table.source, "", keywords, table.fields, rows, lines))
-    return tables or [table]

@@ -48,9 +48,9 @@ class Table:
     def numbers(self, *fields: str) -> Floats:
         """The named columns as finite numbers, shaped (rows, fields)."""
         for field in fields:
-            if self.fields.count(field) != 1:
-                count = self.fields.count(field)
-                raise self.error(f"it needs one column of {field}, and has {count}")
+            if (count := self.fields.count(field)) != 1:
+                advice = "remove the columns that do not belong" if count else "export it again"
+                raise self.error(f"it needs one column of {field}, and has {count}; {advice}")
         return self.numbers_at([self.fields.index(field) for field in fields])
 
     def numbers_at(self, columns: Sequence[int]) -> Floats:

@@ -1,5 +1,5 @@
 """Finding misread patches, and refusing colours that do not belong to their device values."""
 
-from iccgen.models.misreads.screening import Misread, Screening, screen
+from iccgen.models.misreads.screening import Misread, screen
 
-__all__ = ["Misread", "Screening", "screen"]
+__all__ = ["Misread", "screen"]

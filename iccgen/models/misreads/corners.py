@@ -10,7 +10,7 @@ _CORNER_DELTA_E = 8.0  # real corners miss their prediction by up to 7
 _EXTREME_DELTA_E = 25.0  # the deepest black or the most vivid solid is believed up to here
 _SAME_WAY = 0.85  # the cosine between it and its prediction, seen from the middle of the gamut
 _REPEAT_SLACK = 1.0  # in Lab units: how far a repeat may lie beyond an extreme colour
-_PAPER_SHORTFALL = 2.0  # the L* by which blank paper may read too dark
+_PAPER_SLACK = 2.0  # in L*: real papers read at most 1.7 darker than their prediction
 
 
 def corner_allowance(space: DeviceSpace, device: Floats, lab: Floats, expected: Floats) -> Floats:
@@ -18,7 +18,8 @@ def corner_allowance(space: DeviceSpace, device: Floats, lab: Floats, expected: 
     corner = (np.minimum(device, 1 - device) < _CORNER).all(1)
     paper = _is_paper(space, device)
     allowance = np.where(corner, _CORNER_DELTA_E, 0)
-    allowance[paper & (lab[:, 0] < expected[:, 0] - _PAPER_SHORTFALL)] = 0  # as dirt makes it
+    # Every colour is relative to the paper, so it gets an allowance only for reading light.
+    allowance[paper & (lab[:, 0] < expected[:, 0] + _PAPER_SLACK)] = 0
     middle = np.median(lab, axis=0)
     from_middle, way_out = lab - middle, expected - middle
     reaches = np.linalg.norm(from_middle, axis=1)
@@ -33,10 +34,13 @@ def corner_allowance(space: DeviceSpace, device: Floats, lab: Floats, expected: 
     return allowance
 
 
-def is_dark_paper(space: DeviceSpace, device: Floats, lab: Floats, trusted: Mask) -> Mask:
-    """Blank patches that read darker than a trusted printed one."""
-    paper = _is_paper(space, device)
-    return paper & (lab[:, 0] < lab[trusted & ~paper, 0].max(initial=0) - _PAPER_SHORTFALL)
+def is_dirty_paper(
+    space: DeviceSpace, device: Floats, lab: Floats, expected: Floats, trusted: Mask
+) -> Mask:
+    """Blank patches that read too dark, and are either doubted or darker than a trusted print."""
+    paper, lightness = _is_paper(space, device), lab[:, 0] + _PAPER_SLACK
+    under_a_print = lightness < lab[trusted & ~paper, 0].max(initial=0)
+    return paper & (lightness < expected[:, 0]) & (under_a_print | ~trusted)
 
 
 def _is_paper(space: DeviceSpace, device: Floats) -> Mask:

@@ -6,7 +6,7 @@ import numpy as np
 
 from iccgen.arrays import Floats, Indices, Mask
 from iccgen.color.difference import delta_e, local_metric
-from iccgen.models.misreads.corners import corner_allowance, is_dark_paper
+from iccgen.models.misreads.corners import corner_allowance, is_dirty_paper
 from iccgen.models.rbf import RbfModel
 
 _UNUSUAL = 4.5  # times the median miss, in lightness, chroma and hue, for a patch as well supported
@@ -51,8 +51,11 @@ def weigh(model: RbfModel, kept: Mask, device: Floats, lab: Floats, sheets: Indi
     unusual |= errors > max(_GROSS_DELTA_E, _GROSS * float(np.median(errors)))
     space = model.kernel.space
     unusual &= errors > corner_allowance(space, device, lab, expected)
-    unusual |= is_dark_paper(space, device, lab, trusted=~unusual & ~contradicted)
-    suspect = contradicted | unusual & _far_apart(lab, expected)
+    unread = np.abs(lab).max(1) < 1e-3  # software writes zeros where it has no reading
+    suspect = contradicted | (unusual | unread) & _far_apart(lab, expected)
+    # Dirty paper teaches the kernel that its corner is uncertain, so the plain median judges it.
+    ordinary = confirmed | (errors < caution * _UNUSUAL * np.median(errors))
+    suspect |= is_dirty_paper(space, device, lab, expected, ordinary & ~unusual & ~contradicted)
     return Evidence(lab, expected, errors, usual, suspect)
 
 

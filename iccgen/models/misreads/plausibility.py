@@ -1,15 +1,17 @@
-"""Refusing colours that do not belong to their device values.
+"""Refusing colours that do not belong to their device values, or to one printer.
 
-The model would fit swapped or inverted channels as readily as right ones, so these checks use stiff
+The model would fit swapped or inverted channels as readily as right ones, so their checks use stiff
 polynomials and what is known of inks.
 """
 
 import numpy as np
 from scipy.linalg import orth
 
-from iccgen.arrays import Floats
+from iccgen.arrays import Floats, Indices, Mask
+from iccgen.color.difference import delta_e
 from iccgen.device import DeviceSpace
 from iccgen.errors import MeasurementError
+from iccgen.models.rbf import RbfModel
 from iccgen.models.rbf.samples import quadratic_terms
 
 # The direction in Lab in which each ink moves the colour, alike on inkjets and presses.
@@ -19,6 +21,10 @@ _SAME_INK = 0.85  # the cosine between two directions; real inks are over 0.95
 _UNRELATED = 0.8  # of the colours' variance, left by the plane; on real charts it is under 0.3
 _BETTER_ORDER = 0.6  # of the squared misfit, left when a run of readings is moved by a row
 _LONG_RUN = 0.2  # of the chart: shorter ones can be left out as strips
+_MOST_DRIFT = 2.5  # median ΔE00 between prints, as for the patches that files share
+_FAR, _FAR_TIMES_MEDIAN = 15.0, 5.0  # in Lab units; on real charts only a few extremes pass both
+_GROSS = 2.5  # times as far; real charts reach 1.9
+_REWEIGHTINGS = 8
 
 
 def check_belonging(space: DeviceSpace, device: Floats, lab: Floats) -> None:
@@ -33,6 +39,40 @@ def check_belonging(space: DeviceSpace, device: Floats, lab: Floats) -> None:
             "that its pages and strips were read in order"
         )
     _check_channels(space, effects)
+
+
+def check_prints_alike(model: RbfModel, device: Floats, lab: Floats, sheets: Indices) -> None:
+    """Refuse a print that is far from the largest one, even if they share no patch."""
+    largest = int(np.bincount(sheets).argmax())
+    on_largest = (
+        lab - model.drift(device, sheets) + model.drift(device, np.full_like(sheets, largest))
+    )
+    gaps = delta_e(lab, on_largest)
+    for sheet in np.unique(sheets).tolist():
+        gap = np.median(gaps[sheets == sheet])
+        if gap > _MOST_DRIFT:
+            first, second = sorted([largest + 1, sheet + 1])
+            raise MeasurementError(
+                f"prints {first} and {second}, in the order of the files, are of different papers, "
+                f"printers or print settings: their colours are typically {gap:.1f} ΔE00 apart; "
+                "give only files of one printer and paper"
+            )
+
+
+def far_from_any_printer(device: Floats, lab: Floats, *, alarmed: bool) -> Mask:
+    """Readings that a robust quadratic misses by far, which is reason to doubt them.
+
+    The model can bend to a whole region of wrong readings, as two swapped strips make on a chart
+    that is not shuffled. A quadratic cannot. Unless other misreads have `alarmed` the caller, one
+    miss must be gross for any to count, so that a clean chart is fitted only once.
+    """
+    terms, weights = quadratic_terms(device), np.ones((len(device), 1))
+    for _ in range(_REWEIGHTINGS):  # towards the least sum of distances
+        fitted = terms @ np.linalg.lstsq(terms * weights, lab * weights)[0]
+        misses = np.linalg.norm(lab - fitted, axis=1)
+        weights = misses.clip(1)[:, None] ** -0.5
+    far = max(_FAR, _FAR_TIMES_MEDIAN * float(np.median(misses)))
+    return (misses > far) & (alarmed or misses.max() > _GROSS * far)
 
 
 def _plane(ink: Floats, lab: Floats) -> tuple[Floats, float]:

@@ -10,11 +10,17 @@ from iccgen.arrays import Floats, Indices, Mask
 from iccgen.device import DeviceSpace
 from iccgen.errors import MeasurementError
 from iccgen.models.misreads.evidence import Evidence, weigh
-from iccgen.models.misreads.plausibility import check_belonging
+from iccgen.models.misreads.plausibility import (
+    check_belonging,
+    check_prints_alike,
+    far_from_any_printer,
+)
 from iccgen.models.misreads.strips import Kind, find_strips, possible_strips, reading_orders
 from iccgen.models.rbf import RbfModel, fit_rbf
 
 _MOST_ROUNDS = 8
+# A large chart takes five seconds a round, and its later rounds only move borderline patches.
+_LARGE_CHART, _MOST_ROUNDS_IF_LARGE = 5000, 4
 _ROUNDS_OF_DOUBT = 2  # in these, the neighbours of suspects are set aside too
 _ROUNDS_WITH_APPEAL = 5  # after these, what is out stays out, so that borderline patches settle
 _MOST_MISREAD = 0.2  # of the chart: past this, what is left cannot be trusted either
@@ -56,19 +62,23 @@ def screen(
     sheets = np.zeros(len(device), int) if sheets is None else sheets
     orders = reading_orders(places, sheets)
     kept = np.ones(len(device), bool)
-    for rounds in range(1, _MOST_ROUNDS + 1):
+    last = _MOST_ROUNDS_IF_LARGE if len(device) > _LARGE_CHART else _MOST_ROUNDS
+    for rounds in range(1, last + 1):
         model = fit_rbf(space, device[kept], lab[kept], sheets=sheets[kept])
         evidence = weigh(model, kept, device, lab, sheets)
         strips = find_strips(evidence, orders)
         sound = ~evidence.suspect
         sound[list(strips)] = False
+        if rounds == 1:
+            sound &= ~far_from_any_printer(device, lab, alarmed=not sound.all())
         if rounds > _ROUNDS_WITH_APPEAL:
             sound &= kept
-        if (sound == kept).all() or rounds == _MOST_ROUNDS or sound.mean() < 0.5:
+        if (sound == kept).all() or rounds == last or sound.mean() < 0.5:
             break
         if rounds <= _ROUNDS_OF_DOUBT:
             sound &= ~possible_strips(evidence.suspect & kept, strips, orders)
         kept = sound
+    check_prints_alike(model, device, lab, sheets)
     _check_soundness(space, evidence, int((~sound).sum()))
     misreads = (
         Misread(row, float(evidence.errors[row]), strips.get(row, "single"))

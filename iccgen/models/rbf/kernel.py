@@ -80,11 +80,6 @@ class Kernel:
     def rates(self) -> Floats:
         return np.exp(self.parameters.rates)
 
-    @property
-    def noise_variance(self) -> float:
-        """Of one reading of a mid-tone, in squared Lab units."""
-        return float(self.reading_variance(np.full((1, self.space.size), 0.5))[0])
-
     def reading_variance(self, device: Floats, share: Floats | float = 1.0) -> Floats:
         """Of each patch's reading, or of a mean of readings that keeps this share of the noise."""
         return self.least_noise(device) + share * self.noise(device)

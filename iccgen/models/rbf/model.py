@@ -31,14 +31,13 @@ class RbfModel(Regression):
         self._sheets = np.unique(sheets)
         self._posterior = posterior = condition(kernel, samples)
         self.held_out_lab = (samples.lab - posterior.residuals)[rows]
-        self.held_out_variance = (posterior.residual_variances - samples.noise_variances(kernel))[
-            rows
-        ]
+        variances = posterior.residual_variances - samples.noise_variances(kernel)
+        self.held_out_variance = variances[rows]
 
     @property
     def noise_variance(self) -> float:
-        """Of one reading, in squared Lab units."""
-        return self.kernel.noise_variance
+        """Of one reading of a mid-tone, in squared Lab units."""
+        return float(self.kernel.reading_variance(np.full((1, self.kernel.space.size), 0.5))[0])
 
     def predict(self, device: Floats) -> Floats:
         centers, weights = self._posterior.centers, self._posterior.weights

@@ -86,10 +86,29 @@ def test_a_corner_read_as_another_patch_is_left_out(corner):
     assert kinds(screen(RGB, device, lab)) == {row_of(device, corner): "single"}
 
 
-@pytest.mark.parametrize("count", [60, 300])
-def test_the_only_paper_patch_is_left_out_if_it_is_dirty(count):
+def test_a_black_that_has_zeros_for_a_reading_is_left_out():
+    device, lab = chart(PRINTERS["matte"])
+    lab[row_of(device, 0)] = 0
+    assert kinds(screen(RGB, device, lab)) == {row_of(device, 0): "single"}
+
+
+def test_swapped_strips_are_found_though_their_patches_vouch_for_each_other():
+    device = np.vstack(
+        [np.c_[lattice(6, 3), np.zeros(216)], lattice(3, 4)[1::3], lattice(3, 4)[2::3]]
+    )
+    right = PRESS.measure(device, 1)
+    swapped = np.r_[:18, 198:216]
+    lab = right.copy()
+    lab[swapped] = right[np.roll(swapped, 18)]
+    assert list(kinds(screen(PRESS.space, device, lab))) == swapped.tolist()
+
+
+@pytest.mark.parametrize(
+    ("count", "stain"), [(60, (-8, 0, 0)), (300, (-3, 0, 0)), (300, (0, 0, 7))]
+)
+def test_the_only_paper_patch_is_left_out_if_it_is_dirty(count, stain):
     device, lab = chart(count=count)
-    lab[row_of(device, 1), 0] -= 8
+    lab[row_of(device, 1)] += stain
     assert kinds(screen(RGB, device, lab)) == {row_of(device, 1): "single"}
 
 
