@@ -1,7 +1,6 @@
 """Reading within a size limit, and writing whole or not at all."""
 
 import os
-import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -56,7 +55,7 @@ def writing(
     inputs = tuple(inputs)
     check_output(path, inputs=inputs, replace=replace)
     target = Path(path).resolve()
-    scratch = target.with_name(f".iccgen-{secrets.token_hex(6)}{target.suffix}")
+    scratch = target.with_name(f".iccgen-{os.urandom(6).hex()}{target.suffix}")
     try:
         yield scratch
         check_output(path, inputs=inputs, replace=replace)  # the block may have taken long

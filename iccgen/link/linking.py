@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from iccgen.errors import SettingsError
-from iccgen.files import PathLike, write_bytes
+from iccgen.files import PathLike, check_profile_output, write_bytes
 from iccgen.icc import Profile, ProfileLike, creation_date, device_space, from_lab, to_lab
 from iccgen.icc.profile import opened, paths_among
 from iccgen.icc.writing import link_profile
@@ -23,6 +23,7 @@ class DeviceLink:
 
     def save(self, path: PathLike) -> None:
         """Write the link whole or not at all, and never over a profile that it was made from."""
+        check_profile_output(path)
         write_bytes(path, self.to_bytes(), inputs=self.inputs)
 
 

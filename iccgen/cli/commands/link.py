@@ -62,7 +62,7 @@ def link(
     ] = None,
 ) -> None:
     """Write a device link from any two profiles."""
-    from iccgen.files import check_output
+    from iccgen.files import check_output, check_profile_output
     from iccgen.link import LinkSettings, link_profiles
 
     settings = LinkSettings(
@@ -77,6 +77,7 @@ def link(
         copyright=copyright,
     )
     check_output(output, inputs=[source, destination])
+    check_profile_output(output)
     with progress() as step:
         step("Linking")
         result = link_profiles(source, destination, settings)
