@@ -1,6 +1,6 @@
 """Time `iccgen apply` against LittleCMS's tificc and ArgyllCMS's cctiff, on Linux.
 
-    python -m tools.benchmark_apply printer.icc [press.icc] [--megapixels 50] [--runs 5] [--vivid]
+    python -m tools.benchmark_apply printer.icc [press.icc] [--megapixels 50] [--runs 3] [--vivid]
 
 The image is a simulated photograph in sRGB. The error is dE00 from exact conversion, on a sample.
 The output is the table of docs/apply.md.
@@ -79,7 +79,7 @@ def main() -> None:
     parser.add_argument("profiles", type=Path, nargs="+", help="v2, which all three programs read")
     parser.add_argument("--source", type=Path, default=SRGB, help="a v2 sRGB profile")
     parser.add_argument("--megapixels", type=float, default=50)
-    parser.add_argument("--runs", type=int, default=5, help="the fastest counts")
+    parser.add_argument("--runs", type=int, default=3, help="the fastest counts")
     parser.add_argument("--vivid", action="store_true", help="the worst case for 8 bits")
     options = parser.parse_args()
     source = options.source
