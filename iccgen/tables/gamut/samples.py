@@ -71,10 +71,10 @@ def _is_outer(face: Floats, black: int | None) -> bool:
     return bool((inks == 0).any() and (face[black] == 0 or (inks == 1).any()))
 
 
-def even_points(count: int, dimensions: int) -> Floats:
+def even_points(count: int, dimensions: int, start: int = 0) -> Floats:
     """Roberts's low-discrepancy sequence: steps by powers of the generalised golden ratio."""
     ratio = 2.0
     for _ in range(30):
         ratio = (1 + ratio) ** (1 / (dimensions + 1))
-    turns = 0.5 + np.outer(ratio ** -np.arange(1, dimensions + 1), np.arange(count))
+    turns = 0.5 + np.outer(ratio ** -np.arange(1, dimensions + 1), np.arange(start, start + count))
     return (turns - np.floor(turns)).astype(np.float32)
