@@ -15,15 +15,14 @@ from iccgen.files import PathLike
 from iccgen.icc import creation_date
 
 PROFILE_NAME = "profile.icc"
+READINGS_NAME = "patches.ti3"  # what `chartread` makes of patches.ti2
 
 
 @dataclass(frozen=True, eq=False)
 class Chart(Plan):
     """Patches to print: `device` has their values, from 0 to 1."""
 
-    profile: bytes | None = field(
-        default=None, repr=False
-    )  # the one that a verification chart tests
+    profile: bytes | None = field(default=None, repr=False)  # under test, in a verification chart
 
     @property
     def pages(self) -> int:

@@ -39,10 +39,11 @@ class Plan:
     def layout(self) -> Layout:
         return Layout.holding(len(self), self.sheet)
 
-    @property
+    @cached_property
     def code(self) -> str:
-        """A fingerprint of the patches, to match a print with its files."""
-        return hashlib.sha256(to_levels(self.device).astype(np.uint8).tobytes()).hexdigest()[:6]
+        """A fingerprint of what each strip holds, to match a print with its files."""
+        strips = to_levels(self.slot_device).reshape(self.layout.strips, -1)
+        return hashlib.sha256(str(strips.tolist()).encode()).hexdigest()[:6]
 
     @property
     def summary(self) -> str:

@@ -27,7 +27,7 @@ class PrinterProfile:
             header = profile.header
             if header.device_class != "prtr" or header.space not in ("RGB", "CMYK", "GRAY"):
                 raise ProfileError("a chart needs the profile of an RGB, CMYK or grey printer")
-            space = _rounded_up(Printer(profile).used_space)
+            space = _with_set_limits(Printer(profile).used_space)
             return cls(data, profile.description, space, icc.media_white(profile))
 
     def to_lab(self, device: Floats) -> Floats:
@@ -37,11 +37,17 @@ class PrinterProfile:
         return cmm.from_lab(lab, self.data, black_point_compensation=compensate).clip(0, 1)
 
 
-def _rounded_up(space: DeviceSpace) -> DeviceSpace:
-    """To steps of 5%: limits are set in round figures, and tables land a little either side."""
-    if space.ink_limit is None:
-        return space
-    total, black = (
-        math.ceil(20 * used - 0.2) / 20 for used in (space.ink_limit, space.black_limit)
-    )
-    return space.limited(max(total, 1), black)
+def _with_set_limits(used: DeviceSpace) -> DeviceSpace:
+    if used.ink_limit is None:
+        return used
+    return used.limited(max(_as_set(used.ink_limit), 1), _as_set(used.black_limit))
+
+
+def _as_set(used: float) -> float:
+    """The limit that a profile was built to, from the most that its tables use.
+
+    Most limits are multiples of 5%, and tables land a little under them or further over.
+    """
+    percent = 100 * used
+    usual = 5 * round(percent / 5)
+    return (usual if -0.6 < percent - usual < 1.8 else math.floor(percent + 0.2)) / 100

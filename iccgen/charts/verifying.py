@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from iccgen.arrays import Indices
-from iccgen.charts.chart import PROFILE_NAME
+from iccgen.charts.chart import PROFILE_NAME, READINGS_NAME
 from iccgen.charts.formats.manifest import FILE_NAME, Manifest, read_manifest
 from iccgen.charts.levels import FULL
 from iccgen.errors import MeasurementError
@@ -16,18 +16,22 @@ from iccgen.quality import Check, Limits, check_profile
 from iccgen.quality.against import MeasurementsLike, load
 from iccgen.settings import Condition
 
-_TOLERANCE = 1.5  # levels: some programs save CMYK as whole percents
+# In 8-bit levels. Most programs save device values to 0.1% or better, and some to whole percents.
+_EXACT, _ROUNDED = 0.2, 1.5
 
 
 def verify_chart(
     folder: PathLike,
-    measurements: MeasurementsLike,
+    measurements: MeasurementsLike | None = None,
     *,
     limits: Limits | str | None = None,
     condition: Condition | None = None,
     illuminant: PathLike | None = None,
 ) -> Check:
-    """Check the profile that the chart in `folder` was made from, as `check_profile` does."""
+    """Check the profile that the chart in `folder` was made from, as `check_profile` does.
+
+    By default, the measurements are those that `chartread` leaves in the folder.
+    """
     folder = Path(folder)
     if not (folder / FILE_NAME).is_file():
         raise MeasurementError(
@@ -39,7 +43,9 @@ def verify_chart(
             f"{folder} is not a verification chart; make one with `iccgen chart --verify PROFILE`, "
             "or score these readings with `iccgen check PROFILE --against FILE`"
         )
-    measured = load(measurements, condition, illuminant)
+    measured = load(
+        folder / READINGS_NAME if measurements is None else measurements, condition, illuminant
+    )
     rows = _patch_rows(chart, measured, folder)
     return check_profile(
         folder / PROFILE_NAME, against=measured, limits=limits, aims=chart.expected_lab[rows]
@@ -52,8 +58,12 @@ def _patch_rows(chart: Manifest, measured: Measurements, folder: Path) -> Indice
     foreign = f"{files}: not the readings of the chart in {folder}"
     if measured.space.size != chart.levels.shape[1]:
         raise MeasurementError(f"{foreign}: they are {measured.space.name}")
-    gaps, rows = map(np.asarray, KDTree(chart.levels).query(measured.device * FULL))
-    if strangers := int((gaps > _TOLERANCE * np.sqrt(measured.space.size)).sum()):
+    levels = measured.device * FULL
+    gaps, rows = map(np.asarray, KDTree(chart.levels).query(levels, p=np.inf))
+    # Charts for two profiles of one printer can differ by only a level here and there.
+    tolerance = _EXACT if abs(levels - levels.round()).max() <= _EXACT else _ROUNDED
+    padding = ~measured.space.ink(measured.device).any(1)  # some profiles put specks on white
+    if strangers := int(((gaps > tolerance) & ~padding).sum()):
         raise MeasurementError(f"{foreign}: {strangers} of {len(gaps)} patches are not on it")
     if len(unread := np.setdiff1d(np.arange(len(chart.levels)), rows)):
         raise MeasurementError(

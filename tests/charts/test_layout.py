@@ -65,6 +65,11 @@ def test_pages_and_defaults_leave_no_place_empty(instrument, paper, pages):
             assert Layout.holding(count, sheet).slots == count
 
 
+def test_the_same_patches_in_other_places_have_another_code():
+    sheets = [("i1pro", "a4"), ("i1pro", "letter"), ("colormunki", "a4")]
+    assert len({random_chart(RGB, 420, *sheet).code for sheet in sheets}) == 3
+
+
 @pytest.mark.parametrize(("space", "least"), [(RGB, 20), (CMYK.limited(3.0), 15), (GRAY, 10)])
 def test_neighbours_and_spacers_contrast(space, least):
     chart = random_chart(space, 400)

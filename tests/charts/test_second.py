@@ -6,13 +6,14 @@ from iccgen import cmm
 from iccgen.build import build_profile, fit_printer
 from iccgen.charts import make_chart, make_second_chart
 from iccgen.charts.patches import greedy
+from iccgen.charts.printer_profile import _as_set
 from iccgen.color.difference import delta_e
 from iccgen.color.lab import chroma, hue
 from iccgen.device import RGB
 from iccgen.errors import ProfileError, SettingsError
 from iccgen.measurements import Measurements
 from iccgen.settings import Settings
-from tools.virtual_printer import GLOSSY
+from tools.virtual_printer import GLOSSY, PRESS
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +76,22 @@ def test_cmyk_keeps_to_the_profiles_ink_limit(cmyk_profile):
     chart = make_second_chart(cmyk_profile, patches=20)
     assert chart.space.ink_limit == 3
     assert chart.device.sum(1).max() <= 3 + 1e-9
+
+
+def test_an_ink_limit_between_the_usual_ones_is_not_raised():
+    device = make_chart("cmyk", patches=60, ink_limit=262).device
+    patches = Measurements.from_arrays("cmyk", device, lab=PRESS.measure(device))
+    profile = build_profile(patches, Settings(grid=9, ink_limit=262))
+    chart = make_second_chart(profile, patches=20)
+    assert chart.space.ink_limit == 2.62
+    assert chart.device.sum(1).max() <= 2.62 + 1e-9
+
+
+@pytest.mark.parametrize(
+    ("used", "limit"), [(3.011, 3), (2.995, 3), (2.619, 2.62), (2.375, 2.37), (3.04, 3.04)]
+)
+def test_the_limit_is_told_from_the_ink_that_tables_use(used, limit):
+    assert _as_set(used) == limit
 
 
 def test_what_cannot_be_improved_is_refused(first, profile):

@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -65,6 +66,18 @@ def test_other_or_missing_readings_are_refused(saved):
         verify_chart(folder, readings(chart.device[:-1]))
 
 
+def test_a_chart_that_differs_by_a_level_is_another_chart(saved):
+    chart, folder = saved
+    with pytest.raises(MeasurementError, match="not on it"):
+        verify_chart(folder, readings((chart.device + 1 / 255).clip(0, 1)))
+
+
+@pytest.mark.parametrize("decimals", [2, 3, 4])
+def test_device_values_may_have_been_rounded(saved, decimals):
+    chart, folder = saved
+    assert verify_chart(folder, readings(chart.device.round(decimals)), limits="mean=1")
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -84,15 +97,15 @@ def test_a_wrong_folder_is_named(saved, tmp_path, change, message):
         verify_chart(tmp_path, readings(chart.device))
 
 
-def test_format_1_still_opens(rgb_profile, tmp_path):
-    shutil.copy(rgb_profile, tmp_path / "profile.icc")
-    (tmp_path / "chart.json").write_text(
-        '{"format": 1, "purpose": "verification", "patches": ['
-        '{"place": "A1", "levels": [255, 255, 255], "expected_lab": [95, 0, 0]},'
-        '{"place": "A2", "levels": [255, 0, 0], "expected_lab": [50, 60, 40]}]}'
-    )
-    measured = Measurements.from_arrays(RGB, [[1, 0, 0], [1, 1, 1]], lab=[[50, 60, 40], [95, 0, 0]])
-    assert verify_chart(tmp_path, measured).comparison.max < 0.01
+def test_a_folder_of_format_1_still_opens(rgb_profile, tmp_path):
+    """The sample stands for users' folders, so never make it afresh. Its readings are simulated."""
+    shutil.copytree(Path(__file__).with_name("simulated-format-1"), tmp_path, dirs_exist_ok=True)
+    shutil.copy(rgb_profile, tmp_path / "profile.icc")  # too large to keep, and it sets no aims
+    assert manifest(tmp_path)["format"] == 1
+    for files in (None, [tmp_path / "patches.ti2", tmp_path / "patches.ti3"]):
+        comparison = verify_chart(tmp_path, files).comparison
+        assert (comparison.basis, comparison.count) == ("aims", 20)
+        assert comparison.mean == pytest.approx(0.43, abs=0.01)
 
 
 @needs("fakeread")

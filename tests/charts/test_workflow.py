@@ -63,6 +63,11 @@ def test_the_whole_loop(tmp_path):
     )
 
 
+def test_the_next_steps_can_be_pasted_into_a_shell(tmp_path):
+    run = run_iccgen("chart", "--space", "gray", "-o", "B&W", cwd=tmp_path)
+    assert 'chartread "B&W' in run.stdout
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -8,6 +8,7 @@ from iccgen.arrays import Floats
 from iccgen.charts.patches.anchors import neutral
 from iccgen.color.difference import local_metric
 from iccgen.device import DeviceSpace
+from iccgen.tables.gamut.samples import even_points
 
 _GREY_SHARE = 0.05  # of the samples: greys fill little of the space, and much of most pictures
 _GREY_SPREAD = 0.03  # about how far a printer's true grey strays from the usual balance
@@ -24,16 +25,13 @@ class Demand:
         self.space = space
         self.rng = np.random.default_rng(0)
         self._drawn = 0
-        # Roberts's sequence steps by the powers of the root of x^(size + 1) = x + 1.
-        root = np.roots([1, *[0] * (space.size - 1), -1, -1]).real.max()
-        self._step = root ** -np.arange(1.0, space.size + 1)
 
     def even(self, count: int, overshoot: float = 0) -> Floats:
         """They reach `overshoot` past every limit; clipped, those land on the gamut's skin."""
         limit = (self.space.ink_limit or math.inf) + 2 * overshoot
         found = np.empty((0, self.space.size))
         while len(found) < count:
-            unit = (0.5 + np.outer(self._drawn + np.arange(count), self._step)) % 1
+            unit = even_points(count, self.space.size, start=self._drawn).T
             self._drawn += count
             device = unit * (self.space.upper + 2 * overshoot) - overshoot
             found = np.vstack([found, device[device.clip(0, 1).sum(1) <= limit]])

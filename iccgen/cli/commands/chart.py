@@ -1,5 +1,6 @@
 """`iccgen chart`."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -96,14 +97,16 @@ def chart(
 
 
 def _show_next_steps(made: "Chart", folder: Path, improve: Path | None) -> None:
+    from iccgen.charts.chart import READINGS_NAME
+
     limit = made.space.ink_limit
     ink = "" if limit is None else f", ink limit {100 * limit:g}%"
     show(f"Wrote {folder}: {made.summary} on {made.pages} page{'s' * (made.pages > 1)}{ink}")
-    readings = folder / "patches.ti3"
+    readings = folder / READINGS_NAME
     last = {
         "profiling": f"Build:    iccgen build {_typed(readings)} -o PRINTER-PAPER.icc",
         "second": f"Build:    iccgen build {_typed(improve)} {_typed(readings)} -o better.icc",
-        "verification": f"Score:    iccgen verify {_typed(folder)} {_typed(readings)}",
+        "verification": f"Score:    iccgen verify {_typed(folder)}",
     }
     show(f"  Print:    {folder / 'pages.pdf'} or the TIFFs, at 100%, with colour management off")
     show(f"  Measure:  chartread {_typed(folder / 'patches')}")
@@ -111,4 +114,5 @@ def _show_next_steps(made: "Chart", folder: Path, improve: Path | None) -> None:
 
 
 def _typed(path: Path | None) -> str:
-    return f'"{path}"' if " " in str(path) else str(path)
+    """Double quotes, since Windows's shell knows no others."""
+    return f'"{path}"' if re.search(r"[^\w./\\:-]", str(path)) else str(path)

@@ -32,8 +32,7 @@ def verify(
     """Score a measured verification chart. Exits 0 if the profile passes, 1 if it fails."""
     from iccgen.charts import verify_chart
 
-    measurements = files or [folder / "patches.ti3"]
     result = verify_chart(
-        folder, measurements, limits=limits, condition=condition, illuminant=illuminant
+        folder, files or None, limits=limits, condition=condition, illuminant=illuminant
     )
     finish(result, report, compare, as_json)
