@@ -29,12 +29,14 @@ from .icc import (
     to_lab as to_lab,
 )
 from .images import (
+    Applied as Applied,
     ApplySettings as ApplySettings,
     apply_profile as apply_profile,
     apply_profile_to_file as apply_profile_to_file,
     apply_profile_to_files as apply_profile_to_files,
 )
 from .install import (
+    Installed as Installed,
     install_profile as install_profile,
     installed_profiles as installed_profiles,
     uninstall_profile as uninstall_profile,
@@ -49,6 +51,7 @@ from .measurements import (
     embedded_measurements as embedded_measurements,
     read_measurements as read_measurements,
 )
+from .models.misreads import Misread as Misread
 from .models.printer import PrinterModel as PrinterModel
 from .quality import (
     Check as Check,

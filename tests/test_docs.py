@@ -38,25 +38,12 @@ def test_examples_run(page, tmp_path, rgb_profile, cmyk_profile):
         "HOME": str(tmp_path),  # so that `iccgen install` stays in here
         "XDG_DATA_HOME": str(tmp_path / "data"),
     }
-    script = ""
     for kind, code in examples(page):
-        if kind == "python":
-            script += code  # a page's Python examples are one program
-            continue
-        run = subprocess.run(
-            ["bash", "-ec", code], cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
-        assert run.returncode == 0, code + run.stderr
-    (tmp_path / "example.py").write_text(script, "utf-8")
-    runner = ["-m", "pytest", "-q"] if "def test_" in script else []
-    run = subprocess.run(
-        [sys.executable, *runner, "example.py"],
-        cwd=tmp_path,
-        env=environment,
-        capture_output=True,
-        text=True,
-    )
-    assert run.returncode == 0, run.stdout + run.stderr
+        (tmp_path / "example.py").write_text(code, "utf-8")
+        runner = ["-m", "pytest"] if "def test_" in code else []
+        command = ["bash", "-ec", code] if kind == "sh" else [sys.executable, *runner, "example.py"]
+        run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert run.returncode == 0, code + run.stdout + run.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

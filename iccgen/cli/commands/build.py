@@ -72,7 +72,7 @@ def build(
         str | None, _reading("The viewing light, if not D50: a name or a measured spectrum.")
     ] = None,
     keep_misreads: Annotated[
-        bool, _reading("Use every patch, even one that looks misread.", "--keep-misreads")
+        bool, _reading("Use every patch, with no test that it fits the others.", "--keep-misreads")
     ] = False,
     black: Annotated[
         BlackPreset, _cmyk("How much black replaces the other inks.")
