@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from iccgen.arrays import Floats
 from iccgen.build.fitting import Fit, fit_printer
@@ -17,6 +16,7 @@ from iccgen.icc import creation_date, output_profile
 from iccgen.lut import OutputTables, decode_lab, encode_lab
 from iccgen.measurements import Measurements, embedded_text
 from iccgen.models.printer import PrinterModel
+from iccgen.parallel import one_blas_thread
 from iccgen.settings import Settings
 from iccgen.tables.grey import grey_tables
 from iccgen.tables.inverse.black import BlackRule
@@ -58,13 +58,11 @@ def build_profile(
     pcs_black = PERCEPTUAL_BLACK_XYZ if version == 4 else np.zeros(3)
     created = creation_date()
     source_lab = source_colors(settings.sources)
-    # The matrices are too small to gain from BLAS's threads, and their number changes rounding.
-    with threadpool_limits(1):
-        progress("Fitting the model")
-        fit = fit_printer(measurements, settings)
-        ink_limit = choose_ink_limit(measurements.select(fit.kept), settings)
-        progress("Making the tables")
-        tables = _tables(fit, settings, ink_limit, source_lab, pcs_black)
+    progress("Fitting the model")
+    fit = fit_printer(measurements, settings)
+    ink_limit = choose_ink_limit(measurements.select(fit.kept), settings)
+    progress("Making the tables")
+    tables = _tables(fit, settings, ink_limit, source_lab, pcs_black)
     profile = output_profile(
         tables,
         version=version,
@@ -83,6 +81,7 @@ def build_profile(
     )
 
 
+@one_blas_thread()
 def _tables(
     fit: Fit, settings: Settings, ink_limit: InkLimit | None, source_lab: Floats, pcs_black: Floats
 ) -> OutputTables:

@@ -13,6 +13,7 @@ from iccgen.models.misreads import Misread, screen
 from iccgen.models.printer import PrinterModel
 from iccgen.models.rbf import fit_rbf
 from iccgen.models.regression import Regression
+from iccgen.parallel import one_blas_thread
 from iccgen.settings import Settings
 
 
@@ -36,6 +37,7 @@ class Fit:
         return delta_e(self.model.fit.held_out_lab, self.measurements.absolute_lab[self.kept])
 
 
+@one_blas_thread()
 def fit_printer(measurements: Measurements, settings: Settings | None = None) -> Fit:
     """Leave out misreads and fit the model, without making any tables."""
     settings = settings or Settings()

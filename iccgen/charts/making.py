@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from iccgen.arrays import Floats
 from iccgen.build import fit_printer
@@ -26,6 +25,7 @@ from iccgen.errors import ProfileError, SettingsError
 from iccgen.files import PathLike
 from iccgen.icc.profile import ProfileLike
 from iccgen.measurements import embedded_measurements
+from iccgen.parallel import one_blas_thread
 from iccgen.settings import Settings
 
 USUAL_INK_LIMIT = 300  # percent; coated paper takes it
@@ -52,7 +52,7 @@ def make_chart(
     device_space, name = _limited(usual, ink_limit), clean_name(name)
     sheet = Sheet.named(instrument, paper)
     count = patch_count("profiling", device_space, sheet, patches, pages)
-    with threadpool_limits(1):  # the number of BLAS threads changes rounding, and so the patches
+    with one_blas_thread():
         device = first_patches(device_space, count)
     return Chart(name, "profiling", device_space, device, nominal_lab(device_space, device), sheet)
 
@@ -89,7 +89,7 @@ def make_second_chart(
             f"the profile is {space.name}, and its measurements are {measurements.space.name}; "
             "build one from them with `iccgen build`"
         )
-    with threadpool_limits(1):
+    with one_blas_thread():
         fit = fit_printer(measurements)
         device = second_patches(fit, space, count, favored)
     return Chart(name, "second", space, device, fit.model.predict_absolute(device), sheet)

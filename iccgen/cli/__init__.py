@@ -5,7 +5,9 @@ function, so that `--help` does not wait for numpy.
 """
 
 import gc
+import os
 import pkgutil
+import sys
 from importlib import import_module
 from typing import Annotated
 
@@ -21,17 +23,22 @@ REFUSED = 2  # as for a wrong call; 1 is left for a profile that fails its check
 
 def main() -> None:
     gc.set_threshold(100_000)  # imports make many objects and no garbage
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin beside ours
     try:
-        application()()
+        application(*sys.argv[1:2])()
     except IccgenError as error:
         show_error(error)
         raise SystemExit(REFUSED) from None
+    finally:
+        gc.freeze()  # nor is there any to look for at exit
 
 
-def application() -> typer.Typer:
+def application(wanted: str = "") -> typer.Typer:
+    """With every command, or to save time with only the wanted one."""
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_root)
-    for _, name, _ in pkgutil.iter_modules(commands.__path__):
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else names:
         module = import_module(f"{commands.__name__}.{name}")
         app.command(context_settings=getattr(module, "CONTEXT", None))(getattr(module, name))
     return app

@@ -11,9 +11,9 @@ from iccgen.errors import IccgenError, OutputError, SettingsError
 from iccgen.files import PathLike, check_output, writing
 from iccgen.images.conversion import Conversion
 from iccgen.images.formats import FORMATS, blaming, format_of, read_image
-from iccgen.images.parallel import CORES
 from iccgen.images.profiles import ProfileSource
 from iccgen.images.settings import ApplySettings
+from iccgen.parallel import CORES
 
 _BYTES_AT_ONCE = 200 * 2**20  # of input files; a JPEG takes twenty times its size to convert
 

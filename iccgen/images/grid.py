@@ -12,8 +12,8 @@ from itertools import combinations
 import numpy as np
 
 from iccgen.arrays import Floats, Indices
-from iccgen.images.parallel import on_all_cores
 from iccgen.images.raster import Pixels, copy_channels, from_unit, spans
+from iccgen.parallel import on_all_cores
 
 _CELL_BITS = {3: 10, 4: 11}  # of 16, by channels: 65 or 33 points; fewer triple the error
 _NODES_AT_ONCE = 35_000  # an eighth of an RGB grid

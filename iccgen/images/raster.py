@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from iccgen.cmm import CHANNELS
 from iccgen.errors import ImageError
-from iccgen.images.parallel import on_all_cores
+from iccgen.parallel import on_all_cores
 
 Pixels: TypeAlias = NDArray[Any]  # uint8 or uint16 over their whole range, or floats from 0 to 1
 Converter: TypeAlias = Callable[[Pixels, Pixels], None]  # fills the second; both are (n, channels)

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.optimize import LinearConstraint, minimize
 
 from iccgen.device import CMYK, RGB
@@ -20,7 +19,7 @@ def positive_definite(rng, size, count):
 @given(SEEDS, st.integers(1, 7))
 def test_blocks_invert(rng, size):
     matrices = positive_definite(rng, size, 5)
-    assert blocks.inverse(matrices).T == pytest.approx(np.linalg.inv(matrices.T), abs=1e-7)
+    assert pytest.approx(np.linalg.inv(matrices.T), abs=1e-7) == blocks.inverse(matrices).T
 
 
 @given(SEEDS, st.floats(1, 4))

@@ -14,7 +14,6 @@ from iccgen.cmm import CHANNELS
 from iccgen.errors import ImageError
 from iccgen.images.formats import exif, photoshop, tiff_tags as tags
 from iccgen.images.formats.directories import DirectoryReader, Tag
-from iccgen.images.parallel import CORES
 from iccgen.images.raster import (
     Extra,
     Metadata,
@@ -26,6 +25,7 @@ from iccgen.images.raster import (
     spans,
     to_unit,
 )
+from iccgen.parallel import CORES
 
 MAX_PAGES = 1000
 MAX_CHANNELS = 64  # Photoshop allows 56

@@ -18,8 +18,8 @@ from iccgen.images.formats.directories import (
     Tag,
     pack,
 )
-from iccgen.images.parallel import on_all_cores
 from iccgen.images.raster import Extra, Metadata, Pixels, Raster, Result, from_unit, to_unit
+from iccgen.parallel import on_all_cores
 
 _PHOTOMETRIC = {"GRAY": "minisblack", "RGB": "rgb", "CMYK": "separated"}
 _PREDICTED = {COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.ZSTD}

@@ -7,12 +7,13 @@ hue sector, where each of them is one of the channels.
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 
 from iccgen.arrays import Floats
 from iccgen.models.rbf.kernel import Kernel, Points
+from iccgen.parallel import on_all_cores
 
 _CENTERS_AT_ONCE = 512  # bounds the memory, and the rounding in single-precision sums
 
@@ -21,12 +22,14 @@ def sum_on_grid(kernel: Kernel, centers: Floats, weights: Floats, axes: Sequence
     """`kernel.covariance(mesh(axes), centers) @ weights`, shaped (*sizes, 3)."""
     inks = [kernel.space.ink(np.asarray(axis, float)) for axis in axes]
     points = kernel.points(centers)
-    total = np.zeros((*map(len, inks), 3))
-    for start in range(0, len(centers), _CENTERS_AT_ONCE):
+
+    def share(job: tuple[int, int]) -> Floats:
+        start, term = job
         some = slice(start, start + _CENTERS_AT_ONCE)
-        for term in range(len(kernel.terms)):
-            total += _term_on_grid(kernel, term, points.part(some), weights[some], inks)
-    return total
+        return _term_on_grid(kernel, term, points.part(some), weights[some], inks)
+
+    jobs = product(range(0, len(centers), _CENTERS_AT_ONCE), range(len(kernel.terms)))
+    return sum(on_all_cores(share, jobs), np.zeros((*map(len, inks), 3)))
 
 
 def _term_on_grid(

@@ -11,12 +11,16 @@ The last is the "average information" of variance-component estimation. It costs
 the gradient.
 """
 
+from functools import partial
+from operator import call
+
 import numpy as np
 
 from iccgen.arrays import Floats
 from iccgen.models.rbf.algebra import cholesky, inverse, solve
 from iccgen.models.rbf.kernel import Kernel, blocks
 from iccgen.models.rbf.samples import MID_GREY, Samples
+from iccgen.parallel import on_all_cores
 
 
 def _whitening(scatter: Floats) -> Floats:
@@ -34,11 +38,16 @@ class Likelihood:
         self._blocks = list(blocks(len(samples), len(samples)))
         points, self._drift = kernel.points(samples.device), samples.drift(kernel)
         matrix = self._drift @ self._drift.T
-        self._terms = [np.empty(matrix.shape, term.basis.precision) for term in kernel.terms]
-        for rows in self._blocks:
-            for term, values in enumerate(self._terms):
+
+        def fill(term: int) -> Floats:
+            values = np.empty(matrix.shape, kernel.terms[term].basis.precision)
+            for rows in self._blocks:
                 values[rows] = kernel.term_covariance(term, points.part(rows), points)
-                matrix[rows] += values[rows]
+            return values
+
+        self._terms = list(on_all_cores(fill, range(len(kernel.terms))))
+        for values in self._terms:
+            matrix += values
         self._factor = cholesky(matrix, samples.noise_variances(kernel))
         colors = samples.lab - MID_GREY
         weights = solve(self._factor, colors)
@@ -58,18 +67,18 @@ class Likelihood:
 
         levers = np.vstack([np.ones(len(device)), kernel.levers(device)])
         curves = [kernel.curve_gradient(*each) for each in enumerate(kernel.inputs(device))]
+        owners, jobs = [], []
         for term, (basis, inputs) in enumerate(kernel.terms):
-            rounded = surprise.astype(basis.precision, copy=False)
-            own = np.r_[slots.amplitudes[term], slots.tilts[term, :inputs]]
-            gradient[own], pulls[own] = self._by_moves(
-                term, levers[: len(own)], rounded, along_input=False
-            )
+            by_moves = partial(self._by_moves, term, surprise.astype(basis.precision, copy=False))
+            owners.append(np.r_[slots.amplitudes[term], slots.tilts[term, :inputs]])
+            jobs.append(partial(by_moves, levers[: inputs + 1], along_input=False))
             for index in range(inputs):
-                own = np.r_[slots.rates[term, index], slots.bends[index]]
+                owners.append(np.r_[slots.rates[term, index], slots.bends[index]])
                 moves = curves[index] * kernel.rates[term, index]
-                slope, pull = self._by_moves(term, moves, rounded, along_input=True)
-                gradient[own] += slope
-                pulls[own] += pull
+                jobs.append(partial(by_moves, moves, along_input=True))
+        for own, (slope, pull) in zip(owners, on_all_cores(call, jobs)):
+            gradient[own] += slope
+            pulls[own] += pull
 
         own = np.r_[slots.noise, slots.noise_tilts]
         noise = levers * kernel.noise(device) * self._samples.noise_shares
@@ -82,7 +91,7 @@ class Likelihood:
         return gradient, pulls.reshape(count, -1) @ solved.reshape(count, -1).T / 2
 
     def _by_moves(
-        self, term: int, moves: Floats, surprise: Floats, *, along_input: bool
+        self, term: int, surprise: Floats, moves: Floats, *, along_input: bool
     ) -> tuple[Floats, Floats]:
         """Gradient and pulls for parameters that each move every sample by a row of `moves`.
 

@@ -3,13 +3,13 @@
 import numpy as np
 
 from iccgen.arrays import Floats
-from iccgen.color.lab import with_lightness
+from iccgen.color.lab import chroma, with_lightness
 
 # Lightness is left alone from about this much above the printer's black. Lower would flatten the
 # shadows, and higher would lighten the mid-tones.
 SHADOW_DEPTH = 16
 MERGE_SHARPNESS = 8
-TINT_DEPTH = 6  # the L* above black within which greys take on its tint
+TINT_DEPTH = (2, 6)  # the L* above black within which greys take on its tint, by how strong it is
 
 
 class Lift:
@@ -33,6 +33,7 @@ class Tint:
 
     def __init__(self, black_lpt: Floats) -> None:
         self._black = black_lpt.astype(np.float32)
+        self._depth = float(np.clip(chroma(black_lpt) / 2, *TINT_DEPTH))
 
     def __call__(self, lpt: Floats) -> Floats:
         return lpt + self._offset(lpt)
@@ -41,5 +42,5 @@ class Tint:
         return lpt - self._offset(lpt)
 
     def _offset(self, lpt: Floats) -> Floats:
-        depth = np.clip(1 - (lpt[:, 0] - self._black[0]) / TINT_DEPTH, 0, 1)
+        depth = np.clip(1 - (lpt[:, 0] - self._black[0]) / self._depth, 0, 1)
         return np.outer(np.insert(self._black[1:], 0, 0), depth * np.sqrt(depth)).T

@@ -4,19 +4,22 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 _AHEAD = 2 * CORES  # results that may wait for their reader
 _SCRATCH_BYTES = 2**24
 
+Part = TypeVar("Part")
 Value = TypeVar("Value")
 
 
-def on_all_cores(work: Callable[[slice], Value], parts: Iterable[slice]) -> Iterator[Value]:
+def on_all_cores(work: Callable[[Part], Value], parts: Iterable[Part]) -> Iterator[Value]:
     """The results in order. Unlike a pool's `map`, it never holds more than a few of them."""
     # Once it has freed a block this large, glibc keeps smaller ones for reuse. Otherwise it asks
     # the system for each part's working arrays anew, and page faults can take half a second.
@@ -28,3 +31,10 @@ def on_all_cores(work: Callable[[slice], Value], parts: Iterable[slice]) -> Iter
             if len(started) > _AHEAD:
                 yield started.popleft().result()
         yield from (future.result() for future in started)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Our matrices are too small to gain from BLAS's threads, and their number changes rounding."""
+    with threadpool_limits(1):
+        yield
