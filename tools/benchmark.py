@@ -23,6 +23,7 @@ from iccgen.errors import IccgenError
 from iccgen.measurements import format_cgats, read_measurements
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
+ARGYLL_SRGB = Path("/usr/share/color/argyll/ref/sRGB.icm")  # where Debian puts it
 INK_LIMIT = 300
 COLUMNS = ("seconds", "held out", "95%", "inside", "max", "skin", "max")
 
@@ -36,13 +37,13 @@ def write_ti3(patches, path):
     path.write_text(format_cgats("CTI3", keywords, [*fields, "LAB_L", "LAB_A", "LAB_B"], rows))
 
 
-def commands(cmyk, quality):
+def commands(cmyk, quality, source):
     """Each builds chart.icc from chart.ti3, with all intents."""
     ours = [sys.executable, "-m", "iccgen", "build", "chart.ti3", "-o", "chart.icc"]
     yield "iccgen", [*ours, *[f"--ink-limit={INK_LIMIT}"] * cmyk]
     if quality and shutil.which("colprof"):
         inks = ["-kr", f"-l{INK_LIMIT}"] * cmyk
-        mapping = ["-S", "srgb.icm", "-cmt", "-dpp"]
+        mapping = ["-S", source.resolve(), "-cmt", "-dpp"]
         yield (
             f"colprof -q{quality}",
             ["colprof", f"-q{quality}", *inks, *mapping, "-Ochart.icc", "chart"],
@@ -71,16 +72,13 @@ def split(patches):
     return patches.select(~held_out), patches.select(held_out)
 
 
-def race(training, test, quality):
+def race(training, test, quality, source):
     # Without this, Argyll adapts to the paper by Bradford, which LittleCMS does not undo.
     environment = os.environ | {"ARGYLL_CREATE_WRONG_VON_KRIES_OUTPUT_CLASS_REL_WP": "1"}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_ti3(training, folder / "chart.ti3")
-        srgb = bytearray(cmm.SRGB)
-        srgb[8] = 2  # colprof opens no v4 profile
-        (folder / "srgb.icm").write_bytes(srgb)
-        for name, command in commands(not training.space.additive, quality):
+        for name, command in commands(not training.space.additive, quality, source):
             start = time.perf_counter()
             subprocess.run(
                 command, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL
@@ -95,6 +93,7 @@ def main(arguments=None):
     parser.add_argument("--test", type=Path, help="other patches from the same printer")
     parser.add_argument("--quality", choices="lmh", default="h", help="colprof's")
     parser.add_argument("--no-peer", dest="quality", action="store_const", const=None)
+    parser.add_argument("--source", type=Path, default=ARGYLL_SRGB, help="a v2 sRGB, for colprof")
     options = parser.parse_args(arguments)
     fixtures = [FIXTURES / "simulated-rgb.ti3", FIXTURES / "FOGRA39L.ti3"]
     for path in [options.training] if options.training else fixtures:
@@ -104,7 +103,7 @@ def main(arguments=None):
         )
         print(f"{path.name}: {len(training)} patches to build from, {len(test)} held out")
         print(" " * 12, *(f"{column:>9}" for column in COLUMNS))
-        for name, figures in race(training, test, options.quality):
+        for name, figures in race(training, test, options.quality, options.source):
             print(f"{name:12}", *(f"{figure:9.3f}" for figure in figures), flush=True)
 
 
