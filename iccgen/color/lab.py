@@ -1,4 +1,4 @@
-"""CIELAB and XYZ (CIE 15), and ICC's media-relative scaling."""
+"""CIELAB and XYZ (CIE 15), and ICC's scalings to a paper and to a black."""
 
 import numpy as np
 
@@ -31,6 +31,16 @@ def to_relative(absolute_lab: Floats, paper_xyz: Floats) -> Floats:
 
 def to_absolute(relative_lab: Floats, paper_xyz: Floats) -> Floats:
     return xyz_to_lab(lab_to_xyz(relative_lab) * (paper_xyz / D50))
+
+
+def lift_black(lab: Floats, black_xyz: Floats) -> Floats:
+    """Scale XYZ about white, so that L* 0 moves to the given black."""
+    return xyz_to_lab(black_xyz + lab_to_xyz(lab) * (1 - black_xyz / D50))
+
+
+def lower_black(lab: Floats, black_xyz: Floats) -> Floats:
+    """The inverse of `lift_black`: the given black moves to L* 0."""
+    return xyz_to_lab((lab_to_xyz(lab) - black_xyz) / (1 - black_xyz / D50))
 
 
 def chroma(lab: Floats) -> Floats:

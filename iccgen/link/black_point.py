@@ -3,7 +3,12 @@
 import numpy as np
 
 from iccgen.arrays import Floats
-from iccgen.color.lab import D50, PERCEPTUAL_BLACK_XYZ, lab_to_xyz, xyz_to_lab
+from iccgen.color.lab import (
+    PERCEPTUAL_BLACK_XYZ,
+    lab_to_xyz,
+    lift_black,
+    lower_black,
+)
 from iccgen.icc import Profile, device_space, from_lab, to_lab
 from iccgen.icc.header import PCS_SPACES
 from iccgen.settings import Intent
@@ -22,7 +27,7 @@ def compensate(
         start = start if start.any() else _darkest(source, intent)
         if intent == "relative" or "B2A0" not in destination.tags:
             end = _darkest(destination, "relative")
-    return xyz_to_lab(D50 - (D50 - lab_to_xyz(lab)) * (D50 - end) / (D50 - start))
+    return lift_black(lower_black(lab, start), end)
 
 
 def _nominal_black(profile: Profile, intent: Intent) -> Floats:

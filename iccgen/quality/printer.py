@@ -7,7 +7,12 @@ import numpy as np
 
 from iccgen import icc
 from iccgen.arrays import Floats
-from iccgen.color.lab import D50, PERCEPTUAL_BLACK_XYZ, lab_to_xyz, xyz_to_lab
+from iccgen.color.lab import (
+    D50,
+    PERCEPTUAL_BLACK_XYZ,
+    lab_to_xyz,
+    lift_black,
+)
 from iccgen.device import DeviceSpace
 from iccgen.lut.interpolation import mesh
 from iccgen.quality.gamut import Gamut
@@ -43,7 +48,7 @@ class Printer:
     def separated(self, lab: Floats, intent: Intent = "relative") -> Floats:
         """Device values for an image's colours, whose black is L* 0."""
         if self.profile.version >= 4 and intent != "relative":
-            lab = _lifted(lab, PERCEPTUAL_BLACK_XYZ)
+            lab = lift_black(lab, PERCEPTUAL_BLACK_XYZ)
         return icc.from_lab(self.profile, lab, intent)
 
     def proof(self, lab: Floats, intent: Intent = "relative") -> Floats:
@@ -57,7 +62,7 @@ class Printer:
 
     def compensated(self, lab: Floats) -> Floats:
         """An image's colours after black point compensation."""
-        return _lifted(lab, D50 * lab_to_xyz(self.black_lab)[1])
+        return lift_black(lab, D50 * lab_to_xyz(self.black_lab)[1])
 
     @cached_property
     def used_space(self) -> DeviceSpace:
@@ -72,11 +77,6 @@ class Printer:
     @cached_property
     def gamut(self) -> Gamut:
         return Gamut.of(self.used_space, self.printed)
-
-
-def _lifted(lab: Floats, black_xyz: Floats) -> Floats:
-    """L* 0 moves to the given black, and white stays."""
-    return xyz_to_lab(black_xyz + lab_to_xyz(lab) * (1 - black_xyz / D50))
 
 
 def _heavy_inks(profile: icc.Profile, intent: Intent) -> Floats:

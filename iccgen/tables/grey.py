@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from iccgen.arrays import Floats
-from iccgen.color.lab import D50, lab_to_xyz, xyz_to_lab
+from iccgen.color.lab import lab_to_xyz, lift_black, lower_black
 from iccgen.device import GRAY
 from iccgen.errors import MeasurementError
 from iccgen.lut import IDENTITY, Lut, OutputTables, decode_lab, encode_lab
@@ -46,14 +46,12 @@ def grey_tables(
 
     # A CMM scales XYZ to bring the image's black to the table's. That is undone here.
     black_xyz = _arriving_black(pcs_black_xyz, lab[0, 0])
-    scale = 1 - black_xyz / D50
-    neutrals = lab_to_xyz(np.outer(_ENTRIES[0], [1, 0, 0]))
-    image_lightness = xyz_to_lab((neutrals - black_xyz) / scale)[:, 0]
+    image_lightness = lower_black(np.outer(_ENTRIES[0], [1, 0, 0]), black_xyz)[:, 0]
     spread = printing(black + image_lightness * (100 - black) / 100)
 
     image_lab = np.column_stack([100 * (lightness - black) / (100 - black), lab[:, 1:]])
     image_lab[:, 1:] *= np.minimum(image_lab[:, :1] / TINT_FADE, 1)
-    unspread = _to_lab(xyz_to_lab(black_xyz + lab_to_xyz(image_lab) * scale))
+    unspread = _to_lab(lift_black(image_lab, black_xyz))
 
     return OutputTables(
         space=GRAY,

@@ -6,7 +6,7 @@ import numpy as np
 
 from iccgen.arrays import Floats
 from iccgen.color.ipt import lpt_to_lab, plausible_lpt
-from iccgen.color.lab import D50, lab_to_xyz, xyz_to_lab
+from iccgen.color.lab import lift_black, lower_black, xyz_to_lab
 from iccgen.lut import Lut, encode_lab
 from iccgen.tables.compression import Compression
 from iccgen.tables.gamut.printable import Gamut
@@ -29,7 +29,7 @@ class Rendering:
     def to_lab(self, forward: Lut) -> Lut:
         """From device values back to the Lab that `from_lab` sends to them."""
         image_lab = lpt_to_lab(self.compression.undo(self.gamut.node_lpt.reshape(-1, 3)))
-        lab = xyz_to_lab(self.pcs_black + lab_to_xyz(image_lab) * (1 - self.pcs_black / D50))
+        lab = lift_black(image_lab, self.pcs_black)
         grid = np.clip(encode_lab(lab), 0, 1).reshape(forward.grid.shape)
         return replace(forward, grid=grid)
 
@@ -37,8 +37,8 @@ class Rendering:
         """Compress, look up in the colorimetric table, and smooth all but the greys."""
         gamut, black_lightness = self.gamut, xyz_to_lab(self.pcs_black)[0]
         axes = _axes(len(colorimetric.grid), black_lightness)
-        image_xyz = (lab_to_xyz(axes.lab) - self.pcs_black) / (1 - self.pcs_black / D50)
-        wanted = self.compression(plausible_lpt(xyz_to_lab(image_xyz).astype(np.float32)))
+        image_lab = lower_black(axes.lab, self.pcs_black)
+        wanted = self.compression(plausible_lpt(image_lab.astype(np.float32)))
         device = gamut.evened(colorimetric(encode_lab(lpt_to_lab(wanted))))
 
         greys = axes.greys
