@@ -2,20 +2,9 @@
 
 import numpy as np
 
-from iccgen.arrays import Floats, Indices, Mask
+from iccgen.arrays import Mask
 
 _PLENTY = 3000  # patches, past which leaving out a quarter costs a fit little accuracy
-
-
-def average_repeats(device: Floats, lab: Floats) -> tuple[Floats, Floats, Indices]:
-    """The distinct device values, the mean Lab of each, and which of them each row became.
-
-    Otherwise a repeat would vouch for its twin in another fold, or fill a neighbourhood.
-    """
-    distinct, rows = np.unique(device, axis=0, return_inverse=True)
-    rows = rows.ravel()
-    sums = np.stack([np.bincount(rows, column) for column in lab.T], -1)
-    return distinct, sums / np.bincount(rows)[:, None], rows
 
 
 def folds(count: int) -> list[Mask]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from iccgen.arrays import Floats, Indices
 from iccgen.models.rbf.kernel import Kernel
+from iccgen.models.repeats import average_repeats
 
 MID_GREY = np.array([50.0, 0, 0])  # the prior mean: what is fitted is the difference from it
 SHARED_NOISE = 0.2  # the part of the noise variance that repeats have in common, such as screening
@@ -47,12 +48,8 @@ class Samples:
 
 def merge_repeats(device: Floats, lab: Floats, sheets: Indices) -> tuple[Samples, Indices]:
     """The samples, and the sample that each reading went into."""
-    keys, rows, counts = np.unique(
-        np.column_stack([device, sheets]), axis=0, return_inverse=True, return_counts=True
-    )
-    rows = rows.ravel()
-    means = np.column_stack([np.bincount(rows, values) / counts for values in lab.T])
-    return Samples(keys[:, :-1], means, counts, keys[:, -1].astype(int)), rows
+    keys, means, rows = average_repeats(np.column_stack([device, sheets]), lab)
+    return Samples(keys[:, :-1], means, np.bincount(rows), keys[:, -1].astype(int)), rows
 
 
 def quadratic_terms(device: Floats) -> Floats:
