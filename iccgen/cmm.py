@@ -4,8 +4,8 @@ import imagecodecs
 import numpy as np
 
 from iccgen.arrays import Floats
-from iccgen.errors import ProfileError, SettingsError
-from iccgen.settings import INTENTS, Intent
+from iccgen.errors import ProfileError
+from iccgen.settings import Intent, intent_number
 
 LAB: bytes = imagecodecs.cms_profile("lab4")
 SRGB: bytes = imagecodecs.cms_profile("srgb")
@@ -42,9 +42,7 @@ def convert(
     LittleCMS compensates v4's perceptual and saturation intents whether it is asked to or not.
     A matrix profile such as sRGB gives values outside 0 to 1 for colours that it cannot hold.
     """
-    if intent not in INTENTS:
-        raise SettingsError(f"intent must be one of {', '.join(INTENTS)}, not {intent!r}")
-    space, target_space = space_of(source), space_of(target)
+    number, space, target_space = intent_number(intent), space_of(source), space_of(target)
     if np.shape(values)[-1:] != (CHANNELS[space],):
         raise ProfileError(f"a {space} profile takes {CHANNELS[space]} values for each colour")
     shape = (*np.shape(values)[:-1], CHANNELS[target_space])
@@ -60,7 +58,7 @@ def convert(
             colorspace=space.lower(),
             outcolorspace=target_space.lower(),
             outdtype="f8",
-            intent=INTENTS.index(intent),
+            intent=number,
             flags=flags | _FLAGS.BLACKPOINTCOMPENSATION * black_point_compensation,
         )
     except imagecodecs.CmsError as cause:

@@ -1,10 +1,9 @@
 """The choices that shape a profile. The command line's options have the same names."""
 
-import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from iccgen.errors import SettingsError
 from iccgen.files import PathLike
@@ -61,14 +60,7 @@ class Settings:
         return (given,) if isinstance(given, str | os.PathLike) else tuple(given)
 
     def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
-            if getattr(self, name) not in choices:
-                listed = ", ".join(map(str, filter(None, choices)))
-                raise SettingsError(f"{name} must be one of {listed}, not {getattr(self, name)!r}")
-        for name, (low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if value is not None and not (math.isfinite(value) and low <= value <= high):
-                raise SettingsError(f"{name} must be from {low} to {high}, not {value}")
+        check_settings(**vars(self))
         for name in ("grid", "neighbors", "centers"):
             if isinstance(getattr(self, name), float):
                 raise SettingsError(f"{name} must be an integer, not {getattr(self, name)}")
@@ -78,7 +70,25 @@ class Settings:
                     raise SettingsError(f"{name} has no effect without --method {method}")
 
 
+def check_settings(**values: Any) -> None:
+    """Refuse a value that is not among its setting's choices, or is outside its range."""
+    for name, value in values.items():
+        if name in _CHOICES and value not in _CHOICES[name]:
+            listed = ", ".join(map(str, filter(None, _CHOICES[name])))
+            raise SettingsError(f"{name} must be one of {listed}, not {value!r}")
+        if name in _RANGES and value is not None:
+            low, high = _RANGES[name]
+            if not low <= value <= high:
+                raise SettingsError(f"{name} must be from {low} to {high}, not {value}")
+
+
+def intent_number(intent: Intent) -> int:
+    check_settings(intent=intent)
+    return INTENTS.index(intent)
+
+
 _CHOICES = {
+    "intent": INTENTS,
     "icc_version": (None, 2, 4),
     "method": get_args(Method),
     "black": get_args(BlackPreset),

@@ -26,7 +26,7 @@ from iccgen.files import PathLike
 from iccgen.icc.profile import ProfileLike
 from iccgen.measurements import embedded_measurements
 from iccgen.parallel import one_blas_thread
-from iccgen.settings import Settings
+from iccgen.settings import check_settings
 
 USUAL_INK_LIMIT = 300  # percent; coated paper takes it
 
@@ -118,7 +118,7 @@ def _limited(space: DeviceSpace, ink_limit: float | None) -> DeviceSpace:
         return space
     if space.additive:
         raise SettingsError(f"an ink limit is for CMYK; the driver limits ink for {space.name}")
-    Settings(ink_limit=ink_limit)  # refuses what a build would
+    check_settings(ink_limit=ink_limit)
     return replace(space, ink_limit=ink_limit / 100)
 
 

@@ -19,7 +19,7 @@ from iccgen.icc.shapers import has_shaper, shaper_from_lab, shaper_to_lab
 from iccgen.icc.spaces import media_white
 from iccgen.icc.stages import LEGACY_LAB_SCALE, Grid, Pipeline
 from iccgen.lut import decode_lab, encode_lab
-from iccgen.settings import INTENTS, Intent
+from iccgen.settings import Intent, intent_number
 
 LINK_CLASSES = ("link", "abst")
 XYZ_FULL_SCALE = 65535 / 32768
@@ -85,12 +85,6 @@ def encode_pcs(lab: Floats, pcs: str) -> Floats:
 
 def decode_pcs(values: Floats, pcs: str) -> Floats:
     return decode_lab(values) if pcs == "Lab" else xyz_to_lab(values * XYZ_FULL_SCALE)
-
-
-def intent_number(intent: Intent) -> int:
-    if intent not in INTENTS:
-        raise SettingsError(f"intent must be one of {', '.join(INTENTS)}, not {intent!r}")
-    return INTENTS.index(intent)
 
 
 def _device_profile(source: ProfileLike) -> Profile:

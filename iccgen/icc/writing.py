@@ -11,7 +11,7 @@ from iccgen.icc.header import Header
 from iccgen.icc.profile import Profile
 from iccgen.icc.types import curves, lut_ab, lut_legacy, numbers, sequence, text
 from iccgen.lut import Lut, OutputTables
-from iccgen.settings import INTENTS, Intent
+from iccgen.settings import Intent, intent_number
 
 VERSIONS = {2: (2, 4, 0), 4: (4, 3, 0)}
 
@@ -80,7 +80,7 @@ def link_profile(
 ) -> Profile:
     """A device link, whose table goes from the source's device values to the destination's."""
     spaces = source.header.space, destination.header.space
-    header = replace(_header(version, "link", *spaces, created), intent=INTENTS.index(intent))
+    header = replace(_header(version, "link", *spaces, created), intent=intent_number(intent))
     tags = _name_tags(version, description, copyright)
     if version == 2:
         tags["A2B0"] = lut_legacy.write(

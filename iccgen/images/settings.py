@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from iccgen.errors import SettingsError
 from iccgen.images.profiles import ProfileSource
-from iccgen.settings import INTENTS, Intent
+from iccgen.settings import Intent, check_settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,8 +22,7 @@ class ApplySettings:
     display_profile: ProfileSource | None = None  # None is sRGB
 
     def __post_init__(self) -> None:
-        if self.intent not in INTENTS:
-            raise SettingsError(f"intent must be one of {', '.join(INTENTS)}, not {self.intent!r}")
+        check_settings(intent=self.intent)
         if self.bits not in (None, 8, 16):
             raise SettingsError(f"bits must be 8 or 16, not {self.bits}")
         if self.quality not in (None, *range(1, 101)):

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from iccgen.errors import SettingsError
-from iccgen.icc.evaluation import intent_number
-from iccgen.settings import Intent, Settings
+from iccgen.settings import Intent, Settings, check_settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +22,7 @@ class LinkSettings:
     copyright: str = Settings.copyright
 
     def __post_init__(self) -> None:
-        intent_number(self.intent)
-        Settings(icc_version=self.icc_version, ink_limit=self.ink_limit)  # the same ranges
+        check_settings(intent=self.intent, icc_version=self.icc_version, ink_limit=self.ink_limit)
         if self.grid is not None and not 2 <= self.grid <= 255:
             raise SettingsError(f"grid must be from 2 to 255, not {self.grid}")
         if self.keeps_inks and self.intent == "absolute":
