@@ -67,3 +67,4 @@ class DeviceSpace:
 GRAY = DeviceSpace("GRAY", ("Gray",), additive=True)
 RGB = DeviceSpace("RGB", ("R", "G", "B"), additive=True)
 CMYK = DeviceSpace("CMYK", ("C", "M", "Y", "K"), additive=False)
+SPACES = {"rgb": RGB, "cmyk": CMYK, "gray": GRAY, "grey": GRAY}  # as callers name them

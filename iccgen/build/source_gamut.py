@@ -1,13 +1,12 @@
 """The colours that the perceptual and saturation intents make room for."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from iccgen.arrays import Floats
-from iccgen.color.rgb import RGB_SPACES
+from iccgen.color.rgb import RGB_SPACES, rgb_space_name
 from iccgen.device import CMYK, RGB
 from iccgen.errors import SettingsError
 from iccgen.files import PathLike
@@ -15,7 +14,6 @@ from iccgen.tables.gamut.samples import OUTLINE_COUNT, on_skin
 
 # Most of most photographs is within sRGB. Colours beyond the source are rolled off, not clipped.
 DEFAULT = "srgb"
-_NAMED = {name.replace("-", ""): space for name, space in RGB_SPACES.items()}
 
 
 def source_colors(sources: Sequence[PathLike]) -> Floats:
@@ -24,8 +22,8 @@ def source_colors(sources: Sequence[PathLike]) -> Floats:
 
 
 def _colors(source: PathLike) -> Floats:
-    if named := _NAMED.get(re.sub(r"(?<=prophoto).?rgb|[-_ ]", "", str(source).lower())):
-        return named.to_lab(on_skin(RGB, OUTLINE_COUNT).T)
+    if name := rgb_space_name(str(source)):
+        return RGB_SPACES[name].to_lab(on_skin(RGB, OUTLINE_COUNT).T)
     path = Path(source)
     if not path.is_file():
         raise SettingsError(

@@ -20,7 +20,7 @@ from iccgen.charts.plan import LONGEST_NAME, clean_name
 from iccgen.charts.printer_profile import PrinterProfile
 from iccgen.charts.size import patch_count
 from iccgen.color.lab import to_absolute
-from iccgen.device import CMYK, GRAY, RGB, DeviceSpace
+from iccgen.device import SPACES, DeviceSpace
 from iccgen.errors import ProfileError, SettingsError
 from iccgen.files import PathLike
 from iccgen.icc.profile import ProfileLike
@@ -30,7 +30,6 @@ from iccgen.settings import check_settings
 
 USUAL_INK_LIMIT = 300  # percent; coated paper takes it
 
-_SPACES = {"rgb": RGB, "cmyk": CMYK, "gray": GRAY, "grey": GRAY}
 _SUBJECTS = {"gray": greys, "grey": greys, "skin": skin_tones}
 _FAVORED_COLORS = 2000  # from each subject or image, so that they count equally
 
@@ -46,9 +45,9 @@ def make_chart(
     name: str = "iccgen",
 ) -> Chart:
     """A chart to profile an "rgb", "cmyk" or "gray" printer. `ink_limit` is in percent."""
-    if space.lower() not in _SPACES:
+    if space.lower() not in SPACES:
         raise SettingsError(f"space must be one of rgb, cmyk, gray, not {space!r}")
-    usual = _SPACES[space.lower()].limited(USUAL_INK_LIMIT / 100)
+    usual = SPACES[space.lower()].limited(USUAL_INK_LIMIT / 100)
     device_space, name = _limited(usual, ink_limit), clean_name(name)
     sheet = Sheet.named(instrument, paper)
     count = patch_count("profiling", device_space, sheet, patches, pages)

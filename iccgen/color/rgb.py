@@ -1,5 +1,6 @@
 """The common RGB working spaces, adapted to D50 as their ICC profiles are."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,3 +55,9 @@ RGB_SPACES = {
     "adobe-rgb": RgbSpace(((0.64, 0.33), (0.21, 0.71), (0.15, 0.06)), D65, 563 / 256),
     "prophoto": RgbSpace(((0.7347, 0.2653), (0.1596, 0.8404), (0.0366, 0.0001)), D50, 1.8),
 }
+
+
+def rgb_space_name(text: str) -> str | None:
+    """The key of `RGB_SPACES` that the text spells, as "AdobeRGB" or "ProPhoto RGB" do."""
+    letters = re.sub(r"(?<=prophoto).?rgb|[-_ ]", "", text.lower())
+    return next((name for name in RGB_SPACES if name.replace("-", "") == letters), None)

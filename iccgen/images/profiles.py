@@ -9,7 +9,7 @@ import numpy as np
 
 from iccgen import cmm
 from iccgen.color.lab import lab_to_xyz
-from iccgen.color.rgb import RGB_SPACES, RgbSpace
+from iccgen.color.rgb import RGB_SPACES, RgbSpace, rgb_space_name
 from iccgen.errors import ImageError, ProfileError
 from iccgen.files import PathLike, read_bytes
 from iccgen.images.raster import MAX_METADATA, Raster, from_unit
@@ -24,8 +24,8 @@ ProfileSource: TypeAlias = PathLike | bytes | _Serializable  # a str may be a ke
 
 def load_profile(profile: ProfileSource) -> bytes:
     """The bytes of a grey, RGB or CMYK profile that LittleCMS can read."""
-    if isinstance(profile, str) and profile.lower() in RGB_SPACES and not Path(profile).exists():
-        return rgb_profile(RGB_SPACES[profile.lower()])
+    if isinstance(profile, str) and (key := rgb_space_name(profile)) and not Path(profile).exists():
+        return rgb_profile(RGB_SPACES[key])
     if isinstance(profile, str | os.PathLike):
         name, data = f"{profile}: ", read_bytes(profile, MAX_METADATA, ProfileError)
     else:

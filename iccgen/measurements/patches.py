@@ -10,12 +10,10 @@ from numpy.typing import ArrayLike
 
 from iccgen.arrays import Floats, Indices
 from iccgen.color.lab import xyz_to_lab
-from iccgen.device import CMYK, GRAY, RGB, DeviceSpace
+from iccgen.device import GRAY, RGB, SPACES, DeviceSpace
 from iccgen.measurements.validation import checked_array, checked_colors, require
 
 DECIMALS = 9  # far below any instrument's noise; the text in a profile then holds every digit
-
-_SPACES = {"rgb": RGB, "cmyk": CMYK, "gray": GRAY, "grey": GRAY}
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +65,8 @@ class Measurements:
         Give one of `lab` and `xyz` (absolute, D50, 2°, white at Y = 1) and `spectra` (0 to 1).
         """
         if not isinstance(space, DeviceSpace):
-            require(
-                str(space).lower() in _SPACES, f"space must be rgb, cmyk or gray, not {space!r}"
-            )
-            space = _SPACES[space.lower()]
+            require(str(space).lower() in SPACES, f"space must be rgb, cmyk or gray, not {space!r}")
+            space = SPACES[space.lower()]
         values = checked_array("device", device, None, space.size)
         require(
             np.abs(values - 0.5).max() <= 0.5 + 1e-6,

@@ -4,12 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from iccgen.charts.plan import FORMAT_VERSION, Plan
 from iccgen.measurements import format_cgats
+from iccgen.measurements.formats.fields import CMYK_FIELDS, RGB_FIELDS
 
-DEVICE_FIELDS = {
-    "GRAY": ["GRAY_W"],
-    "RGB": ["RGB_R", "RGB_G", "RGB_B"],
-    "CMYK": ["CMYK_C", "CMYK_M", "CMYK_Y", "CMYK_K"],
-}
+DEVICE_FIELDS = {"GRAY": ("GRAY_W",), "RGB": RGB_FIELDS, "CMYK": CMYK_FIELDS}
 
 
 def chart_table(

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from iccgen import icc
-from iccgen.color.rgb import RGB_SPACES
+from iccgen.color.rgb import RGB_SPACES, rgb_space_name
 from iccgen.device import RGB
 from iccgen.errors import ProfileError, SettingsError
 from iccgen.files import PathLike
@@ -40,8 +40,7 @@ class Reference:
 
 def reference(source: PathLike) -> Reference:
     """A named RGB space, or the profile of a printer or a display."""
-    key = str(source).lower()
-    if key in RGB_SPACES:
+    if key := rgb_space_name(str(source)):
         return Reference(_NAMES[key], Gamut.of(RGB, RGB_SPACES[key].to_lab))
     path = Path(source)
     if not path.exists():
