@@ -1,14 +1,28 @@
-"""Reading within a size limit, and writing whole or not at all."""
+"""Files as arguments: reading within a size limit, and writing whole or not at all."""
 
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 from iccgen.errors import IccgenError, OutputError
 
+PROFILE_SUFFIXES = (".icc", ".icm")
+
+
+class InMemory(Protocol):
+    """A Profile, or the result of a build or a link."""
+
+    def to_bytes(self) -> bytes: ...
+
+
 PathLike: TypeAlias = str | os.PathLike[str]
+ProfileLike: TypeAlias = InMemory | bytes | PathLike
+
+
+def paths_among(*sources: ProfileLike | None) -> tuple[Path, ...]:
+    return tuple(Path(source) for source in sources if isinstance(source, str | os.PathLike))
 
 
 def read_bytes(path: PathLike, limit: int, error: type[IccgenError]) -> bytes:
@@ -37,13 +51,13 @@ def check_output(path: PathLike, *, inputs: Iterable[PathLike] = (), replace: bo
         elif not target.parent.is_dir():
             raise OutputError(f"{path}: the folder {target.parent} does not exist")
     except OSError as cause:
-        raise _unwritable(path, cause) from cause
+        raise unwritable(path, cause) from cause
 
 
 def check_profile_output(path: PathLike) -> None:
     """Refuse to put a profile in the place of another kind of file, as a slip with -o would."""
     target = Path(path)
-    if target.suffix.lower() not in (".icc", ".icm") and target.is_file() and target.stat().st_size:
+    if target.suffix.lower() not in PROFILE_SUFFIXES and target.is_file() and target.stat().st_size:
         raise OutputError(f"{path} exists and is not named .icc or .icm, so it is not replaced")
 
 
@@ -61,7 +75,7 @@ def writing(
         check_output(path, inputs=inputs, replace=replace)  # the block may have taken long
         scratch.replace(target)
     except OSError as cause:
-        raise _unwritable(path, cause) from cause
+        raise unwritable(path, cause) from cause
     finally:
         if scratch.exists():
             scratch.unlink()
@@ -74,5 +88,5 @@ def write_bytes(
         scratch.write_bytes(data)
 
 
-def _unwritable(path: PathLike, cause: OSError) -> OutputError:
+def unwritable(path: PathLike, cause: OSError) -> OutputError:
     return OutputError(f"{path}: cannot be written: {cause.strerror or cause}")

@@ -1,7 +1,6 @@
 """Assertions for test suites that keep ICC profiles."""
 
-from iccgen.files import PathLike
-from iccgen.icc import ProfileLike
+from iccgen.files import PathLike, ProfileLike
 from iccgen.quality import Check, Limits, check_profile
 from iccgen.quality.against import MeasurementsLike
 from iccgen.settings import Condition

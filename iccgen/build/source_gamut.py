@@ -9,7 +9,7 @@ from iccgen.arrays import Floats
 from iccgen.color.rgb import RGB_SPACES, rgb_space_name
 from iccgen.device import CMYK, RGB
 from iccgen.errors import SettingsError
-from iccgen.files import PathLike
+from iccgen.files import PROFILE_SUFFIXES, PathLike
 from iccgen.tables.gamut.samples import OUTLINE_COUNT, on_skin
 
 # Most of most photographs is within sRGB. Colours beyond the source are rolled off, not clipped.
@@ -34,7 +34,7 @@ def _colors(source: PathLike) -> Floats:
     from iccgen.icc import read_profile
     from iccgen.images import sample_colors
 
-    if path.suffix.lower() not in (".icc", ".icm"):
+    if path.suffix.lower() not in PROFILE_SUFFIXES:
         return sample_colors(path)
     profile = read_profile(path)
     space = {"RGB": RGB, "CMYK": CMYK}.get(profile.header.space)

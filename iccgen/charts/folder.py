@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from iccgen.errors import OutputError
-from iccgen.files import PathLike
+from iccgen.files import PathLike, unwritable
 
 
 def check_folder(folder: PathLike) -> None:
@@ -24,7 +24,7 @@ def check_folder(folder: PathLike) -> None:
                 "name a new folder with -o"
             )
     except OSError as cause:
-        raise OutputError(f"{folder}: cannot be written: {cause.strerror}") from cause
+        raise unwritable(folder, cause) from cause
 
 
 def write_folder(folder: PathLike, files: Iterable[tuple[str, bytes]]) -> list[Path]:
@@ -47,7 +47,7 @@ def write_folder(folder: PathLike, files: Iterable[tuple[str, bytes]]) -> list[P
         else:
             scratch.rename(target)
     except OSError as cause:
-        raise OutputError(f"{folder}: cannot be written: {cause.strerror}") from cause
+        raise unwritable(folder, cause) from cause
     finally:
         for path in moved:
             path.unlink()

@@ -22,8 +22,7 @@ from iccgen.charts.size import patch_count
 from iccgen.color.lab import to_absolute
 from iccgen.device import SPACES, DeviceSpace
 from iccgen.errors import ProfileError, SettingsError
-from iccgen.files import PathLike
-from iccgen.icc.profile import ProfileLike
+from iccgen.files import PathLike, ProfileLike
 from iccgen.measurements import embedded_measurements
 from iccgen.parallel import one_blas_thread
 from iccgen.settings import check_settings

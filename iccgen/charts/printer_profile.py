@@ -7,7 +7,8 @@ from iccgen import cmm, icc
 from iccgen.arrays import Floats
 from iccgen.device import DeviceSpace
 from iccgen.errors import ProfileError
-from iccgen.icc.profile import ProfileLike, opened
+from iccgen.files import ProfileLike
+from iccgen.icc.profile import opened
 from iccgen.quality.printer import Printer
 
 

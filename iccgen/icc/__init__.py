@@ -3,7 +3,7 @@
 from iccgen.icc.evaluation import apply_link, from_lab, out_of_gamut, to_lab
 from iccgen.icc.header import Header
 from iccgen.icc.inspection import Inspection, inspect_profile
-from iccgen.icc.profile import Profile, ProfileLike, read_profile
+from iccgen.icc.profile import Profile, read_profile
 from iccgen.icc.rules import Finding, conformance
 from iccgen.icc.spaces import device_space, media_white
 from iccgen.icc.writing import creation_date, output_profile
@@ -13,7 +13,6 @@ __all__ = [
     "Header",
     "Inspection",
     "Profile",
-    "ProfileLike",
     "apply_link",
     "conformance",
     "creation_date",

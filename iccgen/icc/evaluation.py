@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike
 from iccgen.arrays import Floats, Mask
 from iccgen.color.lab import lab_to_xyz, to_absolute, to_relative, xyz_to_lab
 from iccgen.errors import ProfileError, SettingsError
+from iccgen.files import ProfileLike
 from iccgen.icc.header import CLASSES, PCS_SPACES, channel_count
-from iccgen.icc.profile import Profile, ProfileLike, read_profile
+from iccgen.icc.profile import Profile, read_profile
 from iccgen.icc.shapers import has_shaper, shaper_from_lab, shaper_to_lab
 from iccgen.icc.spaces import media_white
 from iccgen.icc.stages import LEGACY_LAB_SCALE, Grid, Pipeline

@@ -7,10 +7,11 @@ import numpy as np
 
 from iccgen.color.lab import xyz_to_lab
 from iccgen.errors import ProfileError
+from iccgen.files import ProfileLike
 from iccgen.icc.binary import kind_of
 from iccgen.icc.directory import Entry, read_entries, read_tags
 from iccgen.icc.header import CLASSES, Header, profile_id
-from iccgen.icc.profile import Profile, ProfileLike, opened
+from iccgen.icc.profile import Profile, opened
 from iccgen.icc.stages import Curve, Curves, Grid, ParametricCurve, Pipeline, SampledCurve, Stage
 from iccgen.settings import INTENTS
 

@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Protocol, TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from iccgen.arrays import Floats
 from iccgen.errors import ProfileError
-from iccgen.files import PathLike, read_bytes
+from iccgen.files import ProfileLike, read_bytes
 from iccgen.icc import types
 from iccgen.icc.binary import kind_of
 from iccgen.icc.directory import read_entries, read_tags, write_tags
@@ -86,15 +85,6 @@ class Profile:
         return types.cxf.read(self.tags["CxF "]) if "CxF " in self.tags else None
 
 
-class InMemory(Protocol):
-    """A Profile, or the result of a build or a link."""
-
-    def to_bytes(self) -> bytes: ...
-
-
-ProfileLike: TypeAlias = InMemory | bytes | PathLike
-
-
 def read_profile(source: ProfileLike) -> Profile:
     """A profile from its path, its bytes, or the result of a build or a link."""
     if isinstance(source, Profile):
@@ -114,7 +104,3 @@ def opened(source: ProfileLike) -> Iterator[bytes]:
         yield data
     except ProfileError as cause:
         raise ProfileError(f"{source}: {cause}") from cause
-
-
-def paths_among(*sources: ProfileLike) -> tuple[Path, ...]:
-    return tuple(Path(source) for source in sources if isinstance(source, str | os.PathLike))

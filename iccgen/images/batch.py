@@ -8,10 +8,9 @@ from pathlib import Path
 from stat import S_ISDIR
 
 from iccgen.errors import IccgenError, OutputError, SettingsError
-from iccgen.files import PathLike, check_output, writing
+from iccgen.files import PathLike, ProfileLike, check_output, paths_among, writing
 from iccgen.images.conversion import Conversion
 from iccgen.images.formats import FORMATS, blaming, format_of, read_image
-from iccgen.images.profiles import ProfileSource
 from iccgen.images.settings import ApplySettings
 from iccgen.parallel import CORES
 
@@ -29,7 +28,7 @@ class Applied:
 
 
 def apply_profile_to_file(
-    image: PathLike, profile: ProfileSource, output: PathLike, settings: ApplySettings | None = None
+    image: PathLike, profile: ProfileLike, output: PathLike, settings: ApplySettings | None = None
 ) -> Applied:
     """Convert a JPEG, PNG or TIFF file. The suffix of `output` chooses its format."""
     (applied,) = apply_profile_to_files([image], profile, output, settings)
@@ -40,7 +39,7 @@ def apply_profile_to_file(
 
 def apply_profile_to_files(
     images: PathLike | Iterable[PathLike],
-    profile: ProfileSource,
+    profile: ProfileLike,
     output: PathLike,
     settings: ApplySettings | None = None,
     *,
@@ -60,8 +59,7 @@ def apply_profile_to_files(
     sources = list({Path(image).absolute(): Path(image) for image in given}.values())
     into_folder = len(given) != 1 or _is_folder(output) or not Path(output).suffix
     outputs = _outputs(sources, Path(output), into_folder, format)
-    profiles = (profile, settings.source_profile, settings.display_profile)
-    inputs = [*sources, *(Path(p) for p in profiles if isinstance(p, str | os.PathLike))]
+    inputs = [*sources, *paths_among(profile, settings.source_profile, settings.display_profile)]
     input_at = {_identity(path): path for path in inputs}
 
     def attempt(image: Path, target: Path) -> Applied:

@@ -7,8 +7,9 @@ import numpy as np
 
 from iccgen import cmm
 from iccgen.errors import ImageError, ProfileError
+from iccgen.files import ProfileLike
 from iccgen.images.distinct import by_distinct_colors
-from iccgen.images.profiles import ProfileSource, load_profile, source_of
+from iccgen.images.profiles import load_profile, source_of
 from iccgen.images.raster import (
     Converter,
     Pixels,
@@ -40,7 +41,7 @@ class Conversion:
     source: bytes | None
 
     @classmethod
-    def prepare(cls, profile: ProfileSource, settings: ApplySettings) -> "Conversion":
+    def prepare(cls, profile: ProfileLike, settings: ApplySettings) -> "Conversion":
         printer = target = load_profile(profile)
         cmm.from_lab(np.zeros(3), printer, settings.intent)  # fail now, not on each image
         if settings.proof:

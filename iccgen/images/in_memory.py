@@ -8,10 +8,10 @@ from PIL import Image
 
 from iccgen import cmm
 from iccgen.errors import ImageError
+from iccgen.files import ProfileLike
 from iccgen.images.conversion import Conversion
 from iccgen.images.formats import blaming, exif, xmp
 from iccgen.images.formats.png import declared_profile
-from iccgen.images.profiles import ProfileSource
 from iccgen.images.raster import Extra, Pixels, Raster, check_size
 from iccgen.images.settings import ApplySettings
 
@@ -29,7 +29,7 @@ _STALE_INFO = {"transparency", "background", "gamma", "chromaticity", "srgb", "c
 
 
 def apply_profile(
-    image: Picture, profile: ProfileSource, settings: ApplySettings | None = None
+    image: Picture, profile: ProfileLike, settings: ApplySettings | None = None
 ) -> Picture:
     """Convert a Pillow image or a numpy array to a profile, and return a new one of the same kind.
 

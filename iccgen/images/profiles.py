@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Protocol, TypeAlias
 
 import imagecodecs
 import numpy as np
@@ -11,19 +10,15 @@ from iccgen import cmm
 from iccgen.color.lab import lab_to_xyz
 from iccgen.color.rgb import RGB_SPACES, RgbSpace, rgb_space_name
 from iccgen.errors import ImageError, ProfileError
-from iccgen.files import PathLike, read_bytes
+from iccgen.files import ProfileLike, read_bytes
 from iccgen.images.raster import MAX_METADATA, Raster, from_unit
 
 
-class _Serializable(Protocol):
-    def to_bytes(self) -> bytes: ...
+def load_profile(profile: ProfileLike) -> bytes:
+    """The bytes of a grey, RGB or CMYK profile that LittleCMS can read.
 
-
-ProfileSource: TypeAlias = PathLike | bytes | _Serializable  # a str may be a key of RGB_SPACES
-
-
-def load_profile(profile: ProfileSource) -> bytes:
-    """The bytes of a grey, RGB or CMYK profile that LittleCMS can read."""
+    A str may also name one of `RGB_SPACES`.
+    """
     if isinstance(profile, str) and (key := rgb_space_name(profile)) and not Path(profile).exists():
         return rgb_profile(RGB_SPACES[key])
     if isinstance(profile, str | os.PathLike):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from iccgen.errors import SettingsError
-from iccgen.images.profiles import ProfileSource
+from iccgen.files import ProfileLike
 from iccgen.settings import Intent, check_settings
 
 
@@ -11,7 +11,7 @@ from iccgen.settings import Intent, check_settings
 class ApplySettings:
     intent: Intent = "perceptual"
     black_point_compensation: bool = True
-    source_profile: ProfileSource | None = None  # overrides the image's own
+    source_profile: ProfileLike | None = None  # overrides the image's own
     bits: int | None = None  # None keeps the image's depth
     quality: int | None = None  # of a JPEG output
     exact: bool = False  # never interpolate in a grid, however large the image
@@ -19,7 +19,7 @@ class ApplySettings:
     proof: bool = False
     paper_white: bool = False
     gamut_warning: bool = False
-    display_profile: ProfileSource | None = None  # None is sRGB
+    display_profile: ProfileLike | None = None  # None is sRGB
 
     def __post_init__(self) -> None:
         check_settings(intent=self.intent)

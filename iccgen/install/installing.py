@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from iccgen.errors import OutputError, ProfileError
-from iccgen.files import PathLike
+from iccgen.files import PROFILE_SUFFIXES, PathLike
 from iccgen.icc import read_profile
 from iccgen.icc.profile import opened
 from iccgen.install.systems import system_store
-
-SUFFIXES = (".icc", ".icm")
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ def install_profile(profile: PathLike, *, force: bool = False, check: bool = Tru
         read_profile(data)  # even unchecked, it must be a profile
         notes = _checked(data) if check else []
     store, name = system_store(), Path(profile).name
-    target = store.path / (name if name.lower().endswith(SUFFIXES) else f"{name}.icc")
+    target = store.path / (name if name.lower().endswith(PROFILE_SUFFIXES) else f"{name}.icc")
     with _reporting(target):
         if target.is_file() and target.stat().st_size == len(data) and target.read_bytes() == data:
             notes.append("It was already installed.")
@@ -100,7 +98,9 @@ def _files() -> list[Path]:
     folder = system_store().path
     with _reporting(folder):
         paths = sorted(folder.iterdir()) if folder.is_dir() else []
-        return [path for path in paths if path.suffix.lower() in SUFFIXES and not path.is_dir()]
+        return [
+            path for path in paths if path.suffix.lower() in PROFILE_SUFFIXES and not path.is_dir()
+        ]
 
 
 def _described(path: Path) -> Installed:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from iccgen.errors import SettingsError
-from iccgen.files import PathLike, check_profile_output, write_bytes
-from iccgen.icc import Profile, ProfileLike, creation_date, device_space, from_lab, to_lab
-from iccgen.icc.profile import opened, paths_among
+from iccgen.files import PathLike, ProfileLike, check_profile_output, paths_among, write_bytes
+from iccgen.icc import Profile, creation_date, device_space, from_lab, to_lab
+from iccgen.icc.profile import opened
 from iccgen.icc.writing import link_profile
 from iccgen.link.settings import LinkSettings
 from iccgen.link.table import link_table

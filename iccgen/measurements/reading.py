@@ -10,8 +10,8 @@ from iccgen.arrays import Floats, Indices
 from iccgen.color.lab import xyz_to_lab
 from iccgen.color.spectra import Illuminant
 from iccgen.errors import MeasurementError, SettingsError
-from iccgen.files import PathLike
-from iccgen.icc.profile import ProfileLike, read_profile
+from iccgen.files import PathLike, ProfileLike
+from iccgen.icc.profile import read_profile
 from iccgen.measurements.colors import read_colors
 from iccgen.measurements.device_values import DeviceValues, is_preview, read_device_values
 from iccgen.measurements.formats import read_tables

@@ -6,9 +6,9 @@ from contextlib import suppress
 from iccgen import icc
 from iccgen.arrays import Floats
 from iccgen.errors import ProfileError, SettingsError
-from iccgen.files import PathLike
+from iccgen.files import PathLike, ProfileLike, paths_among
 from iccgen.icc.header import CLASSES
-from iccgen.icc.profile import opened, paths_among
+from iccgen.icc.profile import opened
 from iccgen.quality.against import MeasurementsLike, compare, load
 from iccgen.quality.behavior import Behavior, measure_behavior
 from iccgen.quality.check import Check
@@ -20,7 +20,7 @@ from iccgen.settings import Condition
 
 
 def check_profile(
-    profile: icc.ProfileLike,
+    profile: ProfileLike,
     *,
     against: MeasurementsLike | None = None,
     limits: Limits | str | None = None,
