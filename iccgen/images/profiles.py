@@ -53,7 +53,11 @@ def source_of(raster: Raster, chosen: bytes | None) -> tuple[bytes, tuple[str, .
             raise ImageError(f"is {raster.space}, but --source-profile is {cmm.space_of(chosen)}")
         overridden = raster.profile and raster.profile != chosen
         return chosen, ("--source-profile overrides its own profile",) if overridden else ()
-    advice = "name the right one with --source-profile"
+    return own_profile(raster, "name the right one with --source-profile")
+
+
+def own_profile(raster: Raster, advice: str) -> tuple[bytes, tuple[str, ...]]:
+    """The raster's embedded profile, or else sRGB, and notes. `advice` ends any error."""
     if raster.profile is None:
         if raster.space == "CMYK":
             raise ImageError(f"is CMYK with no embedded profile; {advice}")

@@ -7,7 +7,7 @@ from iccgen.arrays import Floats
 from iccgen.errors import ImageError
 from iccgen.files import PathLike
 from iccgen.images.formats import blaming, read_image
-from iccgen.images.profiles import source_of
+from iccgen.images.profiles import own_profile
 from iccgen.images.raster import Raster, to_unit
 
 
@@ -26,7 +26,7 @@ def sample_colors(path: PathLike, count: int = 20_000) -> Floats:
 
 
 def _sample(raster: Raster, count: int) -> Floats:
-    source, _ = source_of(raster, None)
+    source, _ = own_profile(raster, "save it with the right one embedded")
     rows = raster.rows
     if raster.extras and raster.extras[0] != "other":
         rows = rows[rows[:, raster.channels] > 0]

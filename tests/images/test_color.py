@@ -207,3 +207,9 @@ def test_a_sample_honours_the_profile_and_skips_what_is_transparent(tmp_path):
     green = lcms([0, 1, 0], ADOBE, LAB)
     assert sample_colors(tmp_path / "a.png") == pytest.approx(np.tile(green, (30, 1)))
     assert len(sample_colors(tmp_path / "a.png", 7)) == 7
+
+
+def test_sampling_an_untagged_cmyk_image_names_no_option_of_apply(tmp_path):
+    Image.new("CMYK", (4, 4)).save(tmp_path / "a.tif")
+    with pytest.raises(ImageError, match=r"no embedded profile; save it with the right one"):
+        sample_colors(tmp_path / "a.tif")
