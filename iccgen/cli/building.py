@@ -8,6 +8,7 @@ import typer
 
 from iccgen.build import BuiltProfile, build_profile
 from iccgen.cli import REFUSED
+from iccgen.cli.options import check_compare
 from iccgen.cli.output import progress, show, show_error
 from iccgen.cli.summary import summary
 from iccgen.errors import IccgenError, OutputError, SettingsError
@@ -45,6 +46,7 @@ class Job:
         ]
         check_output(target, inputs=inputs, replace=replacing)
         check_profile_output(target)
+        check_compare(self.compare, report)
         if report:
             from iccgen.quality.report.page import prepare_report
 
@@ -52,8 +54,6 @@ class Job:
             prepare_report(report, self.compare)
             if report.resolve() == target.resolve():
                 raise OutputError(f"{report} is the profile; choose another name for the report")
-        elif self.compare:
-            raise SettingsError("--compare chooses a gamut for the report; add --report FILE.html")
 
         with progress() as step:
             step("Reading the measurements")

@@ -1,3 +1,5 @@
+"""`iccgen apply`."""
+
 import logging
 from itertools import count
 from pathlib import Path
@@ -6,11 +8,12 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from iccgen.cli import REFUSED
+from iccgen.cli.options import COLOUR_PANEL, CompensationOption, IntentOption
 from iccgen.cli.output import show, show_error
 from iccgen.errors import ImageError
-from iccgen.settings import Intent
 
-_PROOF, _COLOUR, _FILES = "Soft proof", "Colour", "Files"
+_PROOF, _FILES = "Soft proof", "Files"
 
 
 def apply(
@@ -27,9 +30,7 @@ def apply(
             help="A file for one image, or a folder for any number.",
         ),
     ],
-    intent: Annotated[
-        Intent, Option(help="How to treat colours that cannot be printed.")
-    ] = "perceptual",
+    intent: IntentOption = "perceptual",
     proof: Annotated[
         bool, Option("--proof", help="Show on screen how the print will look.")
     ] = False,
@@ -46,27 +47,19 @@ def apply(
         str | None,
         Option(metavar="PATH", help="Proof in this space, not sRGB.", rich_help_panel=_PROOF),
     ] = None,
-    black_point_compensation: Annotated[
-        bool,
-        Option(
-            "--bpc/--no-bpc",
-            "--black-point-compensation/--no-black-point-compensation",
-            help="Black point compensation: scale the image's black to the printer's.",
-            rich_help_panel=_COLOUR,
-        ),
-    ] = True,
+    black_point_compensation: CompensationOption = True,
     source_profile: Annotated[
         str | None,
         Option(
             metavar="PATH",
             help="The images' profile, in place of any embedded one: a file, or srgb, adobe-rgb, "
             "display-p3 or prophoto.",
-            rich_help_panel=_COLOUR,
+            rich_help_panel=COLOUR_PANEL,
         ),
     ] = None,
     exact: Annotated[
         bool,
-        Option("--exact", help="Take no shortcut on large images.", rich_help_panel=_COLOUR),
+        Option("--exact", help="Take no shortcut on large images.", rich_help_panel=COLOUR_PANEL),
     ] = False,
     format: Annotated[
         str | None,
@@ -124,4 +117,4 @@ def apply(
     if failed := sum(1 for applied in results if applied.error):
         if len(results) > 1:
             raise ImageError(f"{failed} of {len(results)} images were not converted")
-        raise typer.Exit(2)
+        raise typer.Exit(REFUSED)

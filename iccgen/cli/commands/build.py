@@ -6,10 +6,15 @@ from typing import Annotated, Any
 
 import typer
 
-from iccgen.cli.verdict import CompareOption, ReportOption
+from iccgen.cli.options import (
+    MEASUREMENTS_PANEL,
+    CompareOption,
+    ConditionOption,
+    IlluminantOption,
+    ReportOption,
+)
 from iccgen.settings import (
     BlackPreset,
-    Condition,
     Kernel,
     Method,
     Neighborhood,
@@ -23,7 +28,7 @@ def _under(panel: str) -> Any:
     return lambda help, *names: typer.Option(*names, help=help, rich_help_panel=panel)
 
 
-_reading = _under("Measurements")
+_reading = _under(MEASUREMENTS_PANEL)
 _cmyk = _under("CMYK")
 _profile = _under("Profile")
 _ridge = _under("Method ridge")
@@ -62,15 +67,8 @@ def build(
             help="Build a profile for each file, or each file in a folder. -o is then a folder.",
         ),
     ] = False,
-    condition: Annotated[
-        Condition | None,
-        _reading(
-            "Which readings to use, where a file has several. By default M1, else M0, else M2."
-        ),
-    ] = None,
-    illuminant: Annotated[
-        str | None, _reading("The viewing light, if not D50: a name or a measured spectrum.")
-    ] = None,
+    condition: ConditionOption = None,
+    illuminant: IlluminantOption = None,
     keep_misreads: Annotated[
         bool, _reading("Use every patch, with no test that it fits the others.", "--keep-misreads")
     ] = False,

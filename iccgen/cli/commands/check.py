@@ -1,17 +1,19 @@
+"""`iccgen check`."""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from iccgen.cli.verdict import (
+from iccgen.cli.options import (
     CompareOption,
     ConditionOption,
     IlluminantOption,
     JsonOption,
     LimitsOption,
     ReportOption,
-    finish,
 )
+from iccgen.cli.verdict import finish
 
 
 def check(

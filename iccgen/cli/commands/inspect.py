@@ -1,4 +1,4 @@
-"""iccgen inspect: a profile's header and tags."""
+"""`iccgen inspect`."""
 
 import json
 from pathlib import Path
@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from iccgen.cli.options import JsonOption
 from iccgen.cli.output import show
-from iccgen.cli.verdict import JsonOption
 from iccgen.errors import ProfileError
 
 

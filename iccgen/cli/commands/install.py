@@ -1,3 +1,5 @@
+"""`iccgen install`."""
+
 from typing import Annotated
 
 import typer

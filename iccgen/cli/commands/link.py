@@ -1,12 +1,13 @@
-"""iccgen link: a device link from two profiles."""
+"""`iccgen link`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from iccgen.cli.options import CompensationOption, IntentOption
 from iccgen.cli.output import progress, show
-from iccgen.settings import Intent, Settings
+from iccgen.settings import Settings
 
 _PRESS, _FILE = "For presses", "The file"
 
@@ -15,17 +16,8 @@ def link(
     source: Annotated[Path, Argument(help="The profile that the colours come from.")],
     destination: Annotated[Path, Argument(help="The profile of the device to print on.")],
     output: Annotated[Path, Option("-o", "--output", help="The device link to write.")],
-    intent: Annotated[
-        Intent, Option(help="How to treat colours that cannot be printed.")
-    ] = "perceptual",
-    black_point_compensation: Annotated[
-        bool,
-        Option(
-            "--black-point-compensation/--no-black-point-compensation",
-            "--bpc/--no-bpc",
-            help="Scale the source's black to the destination's.",
-        ),
-    ] = True,
+    intent: IntentOption = "perceptual",
+    black_point_compensation: CompensationOption = True,
     keep_black: Annotated[
         bool,
         Option(

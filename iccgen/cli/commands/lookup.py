@@ -1,4 +1,4 @@
-"""iccgen lookup: single colours through a profile, either way."""
+"""`iccgen lookup`."""
 
 import json
 import sys
@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from iccgen.cli.options import JsonOption
 from iccgen.cli.output import show
-from iccgen.cli.verdict import JsonOption
 from iccgen.errors import SettingsError
 from iccgen.settings import Intent
 

@@ -1,0 +1,59 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from iccgen.errors import SettingsError
+from iccgen.settings import Condition, Intent
+
+COLOUR_PANEL, MEASUREMENTS_PANEL = "Colour", "Measurements"
+
+JsonOption = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
+IntentOption = Annotated[Intent, Option(help="How to treat colours that cannot be printed.")]
+CompensationOption = Annotated[
+    bool,
+    Option(
+        "--bpc/--no-bpc",
+        "--black-point-compensation/--no-black-point-compensation",
+        help="Black point compensation: scale the source's black to the printer's.",
+        rich_help_panel=COLOUR_PANEL,
+    ),
+]
+ConditionOption = Annotated[
+    Condition | None,
+    Option(
+        help="Which readings to use, where a file has several. By default M1, else M0, else M2.",
+        case_sensitive=False,
+        rich_help_panel=MEASUREMENTS_PANEL,
+    ),
+]
+IlluminantOption = Annotated[
+    str | None,
+    Option(
+        help="The light that the profile is for, if not D50: a name or a measured spectrum.",
+        rich_help_panel=MEASUREMENTS_PANEL,
+    ),
+]
+LimitsOption = Annotated[
+    str | None,
+    Option(
+        help="Limits for the measurements: iso12647-7, iso12647-7-strip, g7-colorspace, none, or "
+        "your own ΔE00, such as mean=1,p95=2,max=4. By default, mean=3.",
+    ),
+]
+ReportOption = Annotated[Path | None, Option(help="Write a report to look at: one HTML page.")]
+CompareOption = Annotated[
+    str | None,
+    Option(
+        help="The gamut to show beside this one in the report: srgb (the default), display-p3, "
+        "adobe-rgb, prophoto, or another profile.",
+        rich_help_panel="Report",
+    ),
+]
+
+
+def check_compare(compare: str | None, report: Path | None) -> None:
+    if compare is not None and report is None:
+        raise SettingsError("--compare chooses a gamut for the report; add --report FILE.html")
