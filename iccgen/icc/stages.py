@@ -97,10 +97,6 @@ class Pipeline:
     outputs: int
     stages: tuple[Stage, ...]
 
-    @property
-    def grid(self) -> Grid | None:
-        return next((stage for stage in self.stages if isinstance(stage, Grid)), None)
-
     def __call__(self, values: Floats) -> Floats:
         for stage in self.stages:
             values = stage(values)

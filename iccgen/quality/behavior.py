@@ -11,7 +11,7 @@ from iccgen.color.lab import chroma, xyz_to_lab
 from iccgen.color.rgb import SRGB
 from iccgen.errors import ProfileError
 from iccgen.lut.interpolation import mesh
-from iccgen.quality.gamut import within_limits
+from iccgen.quality.gamut import scaled_into_limits
 from iccgen.quality.printer import TABLES, Printer
 from iccgen.quality.results import Spread
 from iccgen.settings import Intent
@@ -94,7 +94,7 @@ def _printable(printer: Printer) -> Floats:
     if space.black_channel is not None:
         ink[:, space.black_channel] **= 3  # or nearly every colour would be a shadow
     ink[random.random(ink.shape) > 4 / space.size] = 0  # about four inks print at once
-    return within_limits(space, space.ink(ink))
+    return scaled_into_limits(space, space.ink(ink))
 
 
 def _intent_shift(printer: Printer, device: Floats, lab: Floats) -> float:

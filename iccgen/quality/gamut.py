@@ -66,7 +66,7 @@ class Gamut:
                     faces.append(face)
         corners = np.arange(len(faces) * steps**2).reshape(-1, steps, steps)[:, :-1, :-1]
         triangles = corners.reshape(-1, 1, 1) + np.array([[0, 1, steps + 1], [0, steps + 1, steps]])
-        return cls(to_lab(within_limits(space, np.vstack(faces))), triangles.reshape(-1, 3))
+        return cls(to_lab(scaled_into_limits(space, np.vstack(faces))), triangles.reshape(-1, 3))
 
     @property
     def volume(self) -> float:
@@ -103,8 +103,8 @@ class Gamut:
         return self.vertices[np.take_along_axis(self.triangles, order, 1).T]
 
 
-def within_limits(space: DeviceSpace, device: Floats) -> Floats:
-    """Bring device values under the ink limits, by thinning the coloured inks."""
+def scaled_into_limits(space: DeviceSpace, device: Floats) -> Floats:
+    """Scale black to its limit, and thin the coloured inks to meet the total."""
     device = device * space.upper
     if space.ink_limit is None:
         return device

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from iccgen.icc.binary import kind_of, take
-from iccgen.icc.types import colorants, curves, cxf, lut_ab, lut_legacy, numbers, sequence, text
+from iccgen.icc.types import colorants, curves, cxf, lut_ab, lut_legacy, numbers, text
 
-__all__ = ["READERS", "cxf", "decode", "sequence"]
+__all__ = ["READERS", "cxf", "decode"]
 
 READERS: dict[str, Callable[[bytes], object]] = {
     "text": text.read_plain,  # str

@@ -1,7 +1,6 @@
 """Filling the template. Text from files is escaped there, and none of it reaches a script."""
 
 import math
-from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -16,20 +15,14 @@ from iccgen.quality.printer import Printer
 from iccgen.quality.report import curves, gamuts, pictures, sheets
 
 
-def write_report(
-    check: Check,
-    path: PathLike,
-    *,
-    compare: PathLike | None = None,
-    inputs: Iterable[PathLike] = (),
-) -> None:
+def write_report(check: Check, path: PathLike, *, compare: PathLike | None = None) -> None:
     """Write the page, with the gamut beside `compare`: a named RGB space, or a profile's path.
 
-    It never replaces a file that the check read, or one of `inputs`.
+    It never replaces a file that the check read, or that profile.
     """
     reference = prepare_report(path, compare)
     page = _render(check, reference).encode(errors="replace")  # file names may hold any bytes
-    write_bytes(path, page, inputs=(*check.sources, *reference.sources, *inputs))
+    write_bytes(path, page, inputs=(*check.sources, *reference.sources))
 
 
 def prepare_report(path: PathLike, compare: PathLike | None) -> gamuts.Reference:
