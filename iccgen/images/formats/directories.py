@@ -12,7 +12,7 @@ import numpy as np
 
 from iccgen.images.raster import check_metadata
 
-BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, LONG8 = 1, 2, 3, 4, 5, 7, 16
+BYTE, ASCII, LONG, RATIONAL, UNDEFINED, LONG8 = 1, 2, 4, 5, 7, 16
 EXIF, GPS, INTEROPERABILITY = 34665, 34853, 40965
 
 _CHILDREN = {None: (EXIF, GPS), EXIF: (INTEROPERABILITY,)}
