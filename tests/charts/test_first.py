@@ -90,7 +90,7 @@ def test_patches_slide_along_the_true_gradient():
 
 
 @needs("targen")
-@pytest.mark.parametrize(("printer", "count"), [(GLOSSY, 150), (PRESS, 100)], ids=["rgb", "cmyk"])
+@pytest.mark.parametrize(("printer", "count"), [(GLOSSY, 150), (PRESS, 160)], ids=["rgb", "cmyk"])
 def test_it_beats_targen_overall_and_on_greys(printer, count):
     ours = make_chart(printer.space.name, patches=count)
     device = random_chart(ours.space, 6000, seed=1)
