@@ -54,8 +54,11 @@ def check_output(path: PathLike, *, inputs: Iterable[PathLike] = (), replace: bo
         raise unwritable(path, cause) from cause
 
 
-def check_profile_output(path: PathLike) -> None:
-    """Refuse to put a profile in the place of another kind of file, as a slip with -o would."""
+def check_profile_output(
+    path: PathLike, *, inputs: Iterable[PathLike] = (), replace: bool = True
+) -> None:
+    """`check_output` for a profile, which never takes the place of another kind of file."""
+    check_output(path, inputs=inputs, replace=replace)
     target = Path(path)
     if target.suffix.lower() not in PROFILE_SUFFIXES and target.is_file() and target.stat().st_size:
         raise OutputError(f"{path} exists and is not named .icc or .icm, so it is not replaced")

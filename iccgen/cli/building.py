@@ -44,8 +44,7 @@ class Job:
             *self.settings.sources,
             *filter(None, [self.illuminant, self.compare]),
         ]
-        check_output(target, inputs=inputs, replace=replacing)
-        check_profile_output(target)
+        check_profile_output(target, inputs=inputs, replace=replacing)
         check_compare(self.compare, report)
         if report:
             from iccgen.quality.report.page import prepare_report

@@ -54,7 +54,7 @@ def link(
     ] = None,
 ) -> None:
     """Write a device link from any two profiles."""
-    from iccgen.files import check_output, check_profile_output
+    from iccgen.files import check_profile_output
     from iccgen.link import LinkSettings, link_profiles
 
     settings = LinkSettings(
@@ -68,8 +68,7 @@ def link(
         description=description or output.stem,
         copyright=copyright,
     )
-    check_output(output, inputs=[source, destination])
-    check_profile_output(output)
+    check_profile_output(output, inputs=[source, destination])
     with progress() as step:
         step("Linking")
         result = link_profiles(source, destination, settings)

@@ -13,7 +13,7 @@ from iccgen.tables.gamut.outline import HUES, LIGHTNESSES, cusps, softened
 MOST_LIFT = 4.5  # L*. With more, a ramp from a dark primary to white would begin by darkening
 PIVOT = 90  # L* from the source's cusp, the way that it moves, at which colours stay put
 STALK = 0.55  # the share of its greatest chroma under which the printer's is next to none
-STALK_SQUEEZE = 0.4
+STALK_SQUEEZE = 0.4  # draws that hue's darker colours up towards the cusp too
 ONSET = 0.6  # of the cusp's chroma: below it the lean fades quickly, which spares the core
 MOST_SHARE = 1.6  # of the cusp's own lean, for colours far beyond it
 

@@ -46,7 +46,8 @@ class Gamut:
         self.node_lpt = lab_to_lpt(lab)
         self.lab, self.lpt = Response(forward, lab), Response(forward, self.node_lpt)
         self.candidates = samples.landmarks(space)
-        self.skin_lpt = self.lpt.colors(samples.on_skin(space, samples.OUTLINE_COUNT)).T
+        self.skin = samples.on_skin(space, samples.OUTLINE_COUNT)
+        self.skin_lpt = self.lpt.colors(self.skin).T
         self._cusp_chroma = cusps(outline(self.skin_lpt))[1]
         self.black_device = self._black()
         self.black_lab = self.lab.colors(self.black_device[:, None])[:, 0].astype(float)

@@ -5,7 +5,6 @@ from itertools import product
 import numpy as np
 
 from iccgen.lut import Lut
-from iccgen.tables.gamut import samples
 from iccgen.tables.gamut.printable import Gamut
 from iccgen.tables.inverse.nearest import Nearest
 
@@ -31,9 +30,7 @@ def gamut_table(gamut: Gamut, nearest: Nearest) -> Lut:
         signed = np.maximum(signed, outside[window] - np.sqrt(sum(steps)))
     signed = np.where(distance > SOLVED, distance, np.minimum(signed, 0))
     # A sharp edge of the gamut can pass between outside nodes, so those give way.
-    skin = axes.interpolator(
-        gamut.lab.colors(samples.on_skin(gamut.space, samples.OUTLINE_COUNT)).T
-    )
+    skin = axes.interpolator(gamut.lab.colors(gamut.skin).T)
     excess = np.maximum(skin @ signed.ravel() - TOLERANCE / 2, 0)
     giving = np.zeros(signed.size)
     np.maximum.at(giving, skin.indices, excess.repeat(np.diff(skin.indptr)))

@@ -33,11 +33,10 @@ def nearest_to_nodes(gamut: Gamut, axes: Axes, rule: BlackRule) -> Nearest:
     # The gamut's skin leaves K no choice. Spreading what it needs there inwards keeps K smooth.
     needed = np.zeros_like(aim)
     if (black := gamut.space.black_channel) is not None:
+        leeway = rule.leeway(coarse.lab, black_lightness)
         for _ in range(3):
             needed = np.maximum(device[black] - np.maximum(aim, 0), 0).reshape(coarse.shape)
-            needed = blur(needed, [BLACK_SPREAD] * 3).ravel() * rule.leeway(
-                coarse.lab, black_lightness
-            )
+            needed = blur(needed, [BLACK_SPREAD] * 3).ravel() * leeway
             device = goal.approach(device, steps=2, black_aim=aim + needed)
 
     lab = axes.lab
